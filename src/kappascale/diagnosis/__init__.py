@@ -1,0 +1,1 @@
+"""Where raters disagree, and whether one rater, model or round does better."""

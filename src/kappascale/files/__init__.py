@@ -1,0 +1,1 @@
+"""A path to cells, cells to a layout, and a layout to ratings."""

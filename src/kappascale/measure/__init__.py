@@ -1,0 +1,1 @@
+"""Distances, chance models, the estimator, intervals and the coefficients."""

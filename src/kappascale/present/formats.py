@@ -1,0 +1,45 @@
+"""Numbers and labels as they are written for people."""
+
+import math
+
+from kappascale.result import Interval
+
+
+def number(value: float, digits: int = 3) -> str:
+    """A fixed number of decimals, with no negative zero."""
+    return "undefined" if math.isnan(value) else f"{value:z.{digits}f}"
+
+
+def percent(share: float, digits: int = 0) -> str:
+    """A share as a percentage, which rounds to 0% or 100% only when it is just that."""
+    if math.isnan(share):
+        return "undefined"
+    while digits < 4 and 0 < share < 1 and round(100 * share, digits) in (0, 100):
+        digits += 1
+    return f"{share:z.{digits}%}"
+
+
+def limits(ci: Interval, digits: int = 3) -> str:
+    """An interval's two limits, or nothing where it has none."""
+    if math.isnan(ci.low) or math.isnan(ci.high):
+        return ""
+    return f"{number(ci.low, digits)} to {number(ci.high, digits)}"
+
+
+def interval_heading(confidence_level: float) -> str:
+    """The heading of a column of intervals, such as "95% interval"."""
+    return f"{100 * confidence_level:g}% interval"
+
+
+def p_value(p: float) -> str:
+    """A p-value to three decimals, or nothing where there is no test."""
+    return "" if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def label(value: object) -> str:
+    """A category, rater, group or subject id as its owner would write it."""
+    if isinstance(value, frozenset):
+        return "{" + ", ".join(sorted(map(label, value))) + "}"
+    if isinstance(value, tuple):
+        return " / ".join(map(label, value))
+    return f"{value:.12g}" if isinstance(value, float) else str(value)

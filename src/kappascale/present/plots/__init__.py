@@ -1,0 +1,1 @@
+"""One module a topic, whose `draw(result, ax)` draws that result."""

@@ -1,0 +1,1 @@
+"""One module a topic, whose `outline(result)` lays that result out as blocks."""

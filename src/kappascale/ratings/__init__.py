@@ -1,0 +1,1 @@
+"""Scales and ratings: labels to codes, and subjects to weighted patterns."""

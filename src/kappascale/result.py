@@ -1,0 +1,102 @@
+"""The base of every result: plain data that can show itself."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, is_dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A confidence interval. Its limits are NaN where the estimate is undefined."""
+
+    low: float
+    high: float
+    confidence_level: float
+    method: str
+
+
+class Result:
+    """A frozen dataclass of unrounded numbers. Declare subclasses with `repr=False`.
+
+    `topic` names the modules of `present.views` and `present.plots` that show it.
+    """
+
+    topic: ClassVar[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as dictionaries, lists and numbers. Undefined is None, as in JSON."""
+        as_dict: dict[str, Any] = plain(self)
+        return as_dict
+
+    def records(self) -> list[dict[str, Any]]:
+        """The main table, unrounded, one flat dictionary a row."""
+        return [flat(self)]
+
+    def to_polars(self) -> pl.DataFrame:
+        """The main table as a Polars frame."""
+        import polars as pl
+
+        return pl.DataFrame(self.records(), infer_schema_length=None, strict=False)
+
+    def to_pandas(self) -> pd.DataFrame:
+        """The main table as a pandas frame."""
+        import pandas as pd
+
+        return pd.DataFrame(self.records())
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the result with Matplotlib, on `ax` or on a new figure."""
+        from kappascale.present import display
+
+        return display.plot(self, ax)
+
+    def __repr__(self) -> str:
+        from kappascale.present import display
+
+        return display.as_text(self)
+
+    def _repr_html_(self) -> str:
+        from kappascale.present import display
+
+        return display.as_html(self)
+
+
+def plain(value: Any) -> Any:
+    """`value` in the types that JSON has. Fields that start with an underscore are left out."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if value is None or isinstance(value, str | int):
+        return value
+    if is_dataclass(value):
+        names = (field.name for field in fields(value) if not field.name.startswith("_"))
+        return {name: plain(getattr(value, name)) for name in names}
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, frozenset | set):
+        return [plain(item) for item in sorted(value, key=str)]
+    if isinstance(value, list | tuple | range):
+        return [plain(item) for item in value]
+    return str(value)
+
+
+def flat(row: Any) -> dict[str, Any]:
+    """A dataclass as one row of a table: `ci.low` becomes `ci_low`, and notes one text."""
+    record = {}
+    for name, value in plain(row).items():
+        if isinstance(value, dict):
+            record.update({f"{name}_{key}": item for key, item in value.items()})
+        else:
+            record[name] = " ".join(value) if name == "notes" else value
+    return record

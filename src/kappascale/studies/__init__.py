@@ -1,0 +1,1 @@
+"""What `agree` and `report` put together from the other statistics."""
