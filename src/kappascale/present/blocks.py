@@ -1,7 +1,7 @@
 """What a view hands to a renderer: text and tables, free of any markup."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 
@@ -29,3 +29,22 @@ class Table:
 
 
 Block = Text | Table
+
+
+def notes(sentences: Iterable[str]) -> list[Block]:
+    """A result's notes, one block each."""
+    return [Text(sentence, "note") for sentence in sentences]
+
+
+def main_tables(blocks: Iterable[Block]) -> list[Table]:
+    """The tables marked `main`, or the first table where none is."""
+    tables = [block for block in blocks if isinstance(block, Table)]
+    return [table for table in tables if table.main] or tables[:1]
+
+
+def rewritten(block: Block, rewrite: Callable[[str], str]) -> Block:
+    """The same block with `rewrite` applied to every piece of its text."""
+    if isinstance(block, Text):
+        return replace(block, text=rewrite(block.text))
+    rows = [[rewrite(cell) for cell in row] for row in block.rows]
+    return replace(block, header=[rewrite(name) for name in block.header], rows=rows)

@@ -1,8 +1,14 @@
 """Numbers and labels as they are written for people."""
 
 import math
+import re
 
 from kappascale.result import Interval
+
+# Controls, line separators, direction overrides, and code points that no encoding can hold.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -43,3 +49,12 @@ def label(value: object) -> str:
     if isinstance(value, tuple):
         return " / ".join(map(label, value))
     return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def visible(text: str) -> str:
+    r"""`text` with control characters spelt out, so that they cannot act on a screen or a page.
+
+    >>> print(visible("red\x1b[31m\n"))
+    red\x1b[31m\n
+    """
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

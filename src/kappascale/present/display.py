@@ -1,0 +1,48 @@
+"""From a result to its view or its plot, by way of its `topic`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from kappascale.errors import RatingsError
+from kappascale.present import markup, terminal
+from kappascale.present.blocks import Block
+from kappascale.result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def outline(result: Result) -> list[Block]:
+    """The result as paragraphs and tables, which any renderer can take."""
+    blocks: list[Block] = import_module(f"{__package__}.views.{result.topic}").outline(result)
+    return blocks
+
+
+def as_text(result: Result) -> str:
+    """The result as plain text, 80 columns wide."""
+    return terminal.as_text(outline(result))
+
+
+def as_html(result: Result) -> str:
+    """The result as a fragment of HTML, for a notebook."""
+    return f'<div class="kappascale">\n{markup.as_html(outline(result))}\n</div>'
+
+
+def drawing(result: Result) -> Callable[[Axes], object]:
+    """A function that draws the result on the axes it is given."""
+    name = f"{__package__}.plots.{result.topic}"
+    if find_spec(name) is None:
+        raise RatingsError(f"This result ({type(result).__name__}) has no picture, only a table.")
+    return partial(import_module(name).draw, result)
+
+
+def plot(result: Result, ax: Axes | None = None) -> Axes:
+    """Draw the result on `ax`, or on a new pyplot figure, and return the axes."""
+    from kappascale.present.plots import canvas
+
+    return canvas.paint(drawing(result), ax)

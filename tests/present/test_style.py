@@ -1,0 +1,68 @@
+import io
+from xml.etree import ElementTree
+
+import matplotlib as mpl
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+from kappascale.present.plots import canvas, style
+
+NAMES = ["$x$", r"$\nonsense{$", "<b>&", "bell\x07", "Ελένη"]
+SHOWN = {"$x$", r"$\nonsense{$", "<b>&", r"bell\x07", "Ελένη"}
+
+
+def forest(ax, names=NAMES):
+    estimates = np.linspace(0, 1, len(names))
+    estimates[0] = np.nan
+    style.forest(ax, names, estimates, estimates - 0.1, estimates + 0.1, xlabel="kappa")
+
+
+def heat_map(ax):
+    values = np.where(np.eye(5), np.nan, 1234)
+    style.heat_map(ax, values, NAMES, NAMES, xlabel="b", ylabel="a", legend="subjects")
+
+
+def texts(svg):
+    return {node.text for node in ElementTree.fromstring(svg).findall(".//{*}text")}
+
+
+@pytest.mark.parametrize(("draw", "own"), [(forest, "undefined"), (heat_map, "1,234")])
+def test_labels_stay_text(draw, own):
+    assert texts(canvas.picture(draw, "svg")) >= SHOWN | {own}
+
+
+@pytest.mark.parametrize(
+    ("format", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")]
+)
+def test_files_repeat_byte_for_byte(format, start, monkeypatch):
+    first = canvas.picture(forest, format)
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
+    assert first.startswith(start)
+    assert canvas.picture(forest, format) == first
+
+
+def test_a_users_figure_and_settings_are_left_alone():
+    before = dict(dict.items(mpl.rcParams))
+    figure = Figure(figsize=(5, 5))
+    canvas.paint(forest, figure.add_subplot())
+    figure.savefig(io.BytesIO())  # would fail if the labels were read as mathematics
+    assert dict(dict.items(mpl.rcParams)) == before
+    assert tuple(figure.get_size_inches()) == (5, 5)
+
+
+def test_long_labels_stay_distinct():
+    names = [f"{'x' * 50}{i}{'y' * 50}" for i in range(3)]
+    ax = canvas.paint(lambda ax: forest(ax, names), Figure().add_subplot())
+    shown = {text.get_text() for text in ax.get_yticklabels()}
+    assert len(shown) == 3
+    assert max(map(len, shown)) < 50
+
+
+def test_a_character_without_a_font_gets_one_clear_warning():
+    def draw(ax):
+        forest(ax, ["\U0010fffd"])
+
+    assert "\U0010fffd" in texts(canvas.picture(draw, "svg"))
+    with pytest.warns(canvas.MissingFontWarning, match="save as SVG"):
+        canvas.picture(draw, "png")

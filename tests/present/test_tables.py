@@ -1,0 +1,110 @@
+import csv
+import io
+import sys
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from rich.cells import cell_len
+
+from kappascale.present import markup, spreadsheet, terminal
+from kappascale.present.blocks import Table, Text, main_tables
+from kappascale.present.formats import visible
+
+AWKWARD = [
+    "<script>x</script>",
+    "$x$",
+    "[bold]b",
+    "=1+1",
+    "a|b",
+    "50%",
+    "_a_ *b*",
+    "\x1b[2J\n",
+    "\\",
+]
+TABLE = Table(["label", "kappa"], [[name, "-0.250"] for name in AWKWARD], highlight=0)
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.cells = set(), []
+        self.feed(html.replace("\n", ""))
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        if tag in ("td", "th", "p"):
+            self.cells.append("")
+
+    def handle_data(self, data):
+        self.cells[-1] += data
+
+
+def test_text_aligns_labels_left_and_numbers_right():
+    table = Table(["rater", "kappa"], [["a", "0.5"], ["reader_b", "-0.25"]])
+    assert terminal.as_text([Text("Answer.", "lead"), table, Text("Few.", "note")]) == (
+        "Answer.\n\n"
+        "rater     kappa\n--------  -----\na           0.5\nreader_b  -0.25\n\nNote: Few."
+    )
+
+
+@given(st.lists(st.text("ab 漢é", max_size=120), min_size=1, max_size=4), st.integers(1, 30))
+def test_a_table_fits_the_width_and_keeps_every_number(labels, n_columns):
+    numbers = [[f"{r}.{c:03} to 9.999" for c in range(n_columns)] for r in range(len(labels))]
+    header = ["name", *(f"a rather long heading {c}" for c in range(n_columns))]
+    rows = [[name, *row] for name, row in zip(labels, numbers, strict=True)]
+    text = terminal.as_text([Table(header, rows)])
+    assert max(map(cell_len, text.splitlines())) <= 80
+    assert all(text.count(number) == 1 for row in numbers for number in row)
+    assert text.count("漢") >= "".join(labels).count("漢")
+
+
+def test_a_terminal_gets_colour_but_no_markup_or_controls(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    terminal.show([TABLE])
+    out = capsys.readouterr().out
+    assert "\x1b[1m" in out
+    assert all(visible(name) in out for name in AWKWARD)
+    assert "\x1b[2J" not in out
+
+
+def test_an_ascii_stream_gets_escapes(monkeypatch):
+    stream = io.TextIOWrapper(io.BytesIO(), encoding="ascii", write_through=True)
+    monkeypatch.setattr(sys, "stdout", stream)
+    terminal.show([Text("κ")])
+    assert stream.buffer.getvalue().strip() == rb"\u03ba"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [markup.as_html([TABLE]), MarkdownIt().enable("table").render(markup.as_markdown(TABLE))],
+    ids=["html", "markdown"],
+)
+def test_a_parser_reads_back_the_same_text(html):
+    page = Page(html)
+    assert page.cells[2::2] == [visible(name) for name in AWKWARD]
+    assert page.tags <= {"div", "table", "thead", "tbody", "tr", "th", "td", "span"}
+
+
+def test_latex_escapes_its_special_characters():
+    lines = markup.as_latex(Table(["a_b", "95%"], [[r"[x] $\&", "-0.5 to -0.1"]])).splitlines()
+    assert lines[0] == r"\begin{tabular}{lr}"
+    assert lines[2] == r"a\_b & 95\% \\"
+    assert lines[4] == r"{[}x{]} \$\textbackslash{}\& & $-$0.5 to $-$0.1 \\"
+
+
+def test_csv_disarms_formulas_and_keeps_numbers():
+    values = ["=1+1", " @x", "-2+3", "\t=1", "-2", np.float64(-1 / 3), float("nan"), 'a,"b"']
+    text = spreadsheet.as_csv([{"=name": value, "n": 1} for value in values])
+    cells = [row[0] for row in csv.reader(io.StringIO(text))]
+    assert cells == ["'=name", "'=1+1", "' @x", "'-2+3", r"\t=1", "-2", repr(-1 / 3), "", 'a,"b"']
+
+
+def test_the_main_table_is_the_marked_one_or_else_the_first():
+    marked = Table(["a"], [], main=True)
+    assert main_tables([Text("x"), TABLE, marked]) == [marked]
+    assert main_tables([Text("x"), TABLE, Table(["b"], [])]) == [TABLE]
