@@ -1,0 +1,154 @@
+"""Rows, arrays, dictionaries and data frames, seen alike as named columns."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from kappascale.errors import RatingsError, listing, quoted
+from kappascale.ratings.encoding import Column, encode, library_of
+from kappascale.ratings.model import place_of
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A two-dimensional container. Unnamed columns are numbered from 0."""
+
+    names: Sequence[Any]
+    column: Callable[[int], Any]
+    block: Callable[[list[int]], Any]  # these columns in one piece, or None if they differ in kind
+    labelled: bool = True
+    index: Any = None  # a pandas index that is more than row numbers
+
+    def places(self, names: Any) -> list[int]:
+        """Where one column, or each of several, is."""
+        return [place_of(name, self.names, "column") for name in as_list(names)]
+
+    def encoded(self, places: list[int]) -> list[Column]:
+        """These columns as codes."""
+        block = self.block(places) if places else None
+        return [encode(self.column(j)) for j in places] if block is None else [encode(block)]
+
+
+def as_list(names: Any) -> list[Any]:
+    """None, one name or several, as a list."""
+    several = isinstance(names, Iterable) and not isinstance(names, str)
+    return list(names) if several else [] if names is None else [names]
+
+
+def lazy_frame(data: Any) -> Any:
+    """The Narwhals view of a frame that lives in a query engine, or None."""
+    if isinstance(data, list | tuple | Mapping | np.ndarray) or library_of(data) == "pandas":
+        return None
+    import narwhals as nw
+
+    frame = nw.from_native(data, pass_through=True)
+    return frame if isinstance(frame, nw.LazyFrame) else None
+
+
+def columns_of(data: Any) -> Columns:
+    """See `data` as columns, copying nothing that can be left where it is."""
+    if isinstance(data, str | PathLike):
+        raise RatingsError(f"Expected ratings, but got {quoted(data)}. Files are read with `read`.")
+    if isinstance(data, Mapping):
+        return _from_mapping(data)
+    if isinstance(data, np.ndarray):
+        return _from_array(data)
+    if isinstance(data, list | tuple):
+        return _from_rows(data)
+    if library_of(data) == "pandas" and data.ndim == 2:
+        return _from_pandas(data)
+    import narwhals as nw
+
+    frame = nw.from_native(data, pass_through=True)
+    if isinstance(frame, nw.DataFrame):
+        names = frame.columns
+        return Columns(names, lambda j: frame.get_column(names[j]).to_native(), lambda _: None)
+    if isinstance(frame, nw.LazyFrame):
+        raise RatingsError("A lazy frame is read in long form only: use Ratings.from_long.")
+    if hasattr(data, "__array__"):
+        return _from_array(np.asarray(data))
+    if isinstance(data, Iterable):
+        return _from_rows(list(data))
+    raise RatingsError(f"Expected rows, an array or a data frame, but got {quoted(data)}.")
+
+
+def check_aligned(vectors: Sequence[Any]) -> None:
+    """Refuse pandas series that list the same subjects in different orders."""
+    indexes = [vector.index for vector in vectors if library_of(vector) == "pandas"
+               and hasattr(vector, "index")]  # fmt: skip
+    for index in indexes[1:]:
+        if not index.equals(indexes[0]) and index.is_unique and index.isin(indexes[0]).all():
+            raise RatingsError(
+                "The series have the same index in different orders. Pair them by index with "
+                "pandas.concat([a, b], axis=1), or by position with a.to_numpy()."
+            )
+
+
+def _from_mapping(data: Mapping[Any, Any]) -> Columns:
+    columns = list(data.values())
+    if columns and all(isinstance(column, Mapping) for column in columns):
+        index = list(dict.fromkeys(chain.from_iterable(columns)))
+        lists = [[column.get(key) for key in index] for column in columns]
+        return Columns(list(data), lists.__getitem__, lambda _: None, index=index)
+    check_aligned(columns)
+    return Columns(list(data), columns.__getitem__, lambda _: None)
+
+
+def _from_array(array: Any) -> Columns:
+    if array.dtype.names:
+        return _from_mapping({name: array[name] for name in array.dtype.names})
+    if array.ndim != 2:
+        raise RatingsError(
+            f"Expected a matrix with one row a subject, but got the shape {array.shape}."
+        )
+    names = range(array.shape[1])
+
+    def block(places: list[int]) -> Any:
+        return array if places == list(names) else array[:, places]
+
+    return Columns(names, lambda j: array[:, j], block, labelled=False)
+
+
+def _from_rows(rows: Sequence[Any]) -> Columns:
+    if not rows:
+        raise RatingsError("There are no ratings.")
+    kinds = set(map(type, rows))
+    if all(issubclass(kind, Mapping) for kind in kinds):
+        names = dict.fromkeys(chain.from_iterable(rows))
+        return _from_mapping({name: [row.get(name) for row in rows] for name in names})
+    if any(issubclass(k, str | set | frozenset) or not hasattr(k, "__len__") for k in kinds):
+        raise RatingsError(
+            "Expected rows with one rating for each rater, but got a flat list. "
+            "For two raters, pass two lists."
+        )
+    if len(widths := set(map(len, rows))) > 1:
+        raise RatingsError(
+            f"The rows have different lengths: {listing(sorted(widths))}. Write None for a gap."
+        )
+    places = list(range(widths.pop()))
+
+    def block(chosen: list[int]) -> Column | None:
+        if chosen != places:
+            return None
+        cells = encode(list(chain.from_iterable(rows)))
+        return Column(cells.codes.reshape(len(rows), -1), cells.labels)
+
+    return Columns(places, lambda j: [row[j] for row in rows], block, labelled=False)
+
+
+def _from_pandas(frame: Any) -> Columns:
+    def block(places: list[int]) -> Any:
+        if len(places) < 16:
+            return None
+        kinds = set(frame.dtypes.iloc[places])
+        plain_numbers = all(isinstance(k, np.dtype) and k.kind in "iuf" for k in kinds)
+        return frame.iloc[:, places].to_numpy() if plain_numbers else None
+
+    numbered = type(frame.index).__name__ == "RangeIndex"
+    names = frame.columns.tolist()
+    index = None if numbered else frame.index
+    return Columns(names, lambda j: frame.iloc[:, j], block, index=index)

@@ -1,0 +1,257 @@
+"""Values in any container to integer codes, each by that container's own quickest means."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from kappascale.errors import RatingsError, quoted
+from kappascale.ratings.arrays import CHUNK, Bools, Ints, chunks, code_type, translate
+
+
+@dataclass(frozen=True)
+class Column:
+    """Values as codes into `labels`, with -1 for a gap. Codes with two axes are several columns.
+
+    Labels are not cleaned yet: they may repeat, go unused, or be missing markers.
+    `order` is the scale that the container itself declares, as an ordered Categorical does.
+    """
+
+    codes: Ints
+    labels: Any  # a list, or an array or series when there may be millions
+    order: tuple[Any, ...] | None = None
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def label(self, code: int) -> Any:
+        """The label of one code, as a plain Python value."""
+        return python_value(self.labels[int(code)]) if code >= 0 else None
+
+    def label_list(self) -> list[Any]:
+        """All the labels, as plain Python values."""
+        if isinstance(self.labels, np.ndarray) and self.labels.dtype.kind != "O":
+            return list(self.labels.tolist())
+        return [python_value(label) for label in self.labels]
+
+    def take(self, rows: Any) -> "Column":
+        """Some of the rows."""
+        return Column(self.codes[rows], self.labels, self.order)
+
+    def used(self) -> Bools:
+        """Which labels occur. The first rows usually show nearly all of them."""
+        codes = self.codes.ravel(order="K")
+        seen = np.zeros(len(self.labels) + 1, bool)
+        seen[codes[:4096]] = True
+        if len(codes) > 4096:
+            unseen = np.flatnonzero(~seen[:-1])
+            if len(unseen) > 16:
+                seen[codes] = True
+            else:
+                seen[unseen] = [(codes == int(code)).any() for code in unseen]
+        return seen[:-1]
+
+    def compact(self) -> "Column":
+        """The same values, without the labels that never occur."""
+        used = self.used()
+        if used.all():
+            return self
+        kept = np.flatnonzero(used)
+        is_list = isinstance(self.labels, list | tuple)
+        labels = [self.labels[code] for code in kept] if is_list else self.labels[kept]
+        return Column(translate(self.codes, np.cumsum(used) - 1), labels, self.order)
+
+
+def python_value(value: Any) -> Any:
+    """A NumPy scalar as the Python one."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def library_of(data: object) -> str:
+    """The top-level package that a container comes from, found without importing any."""
+    names = [kind.__module__.partition(".")[0] for kind in type(data).__mro__]
+    return next((name for name in names if name in ("pandas", "polars", "pyarrow")), names[0])
+
+
+def encode(values: Any) -> Column:
+    """Encode a list, a NumPy array (masked too), or a pandas, Polars or Arrow series."""
+    if isinstance(values, Column):
+        return values
+    if isinstance(values, np.ndarray):
+        return _from_array(values)
+    if isinstance(values, list | tuple):
+        return _from_objects(values)
+    if own_means := _BY_LIBRARY.get(library_of(values)):
+        if len(getattr(values, "shape", (0,))) != 1:
+            raise RatingsError("Expected one column of ratings, but got a whole data frame.")
+        return own_means(values)
+    if hasattr(values, "__array__"):
+        return _from_array(np.asarray(values))
+    if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable):
+        raise RatingsError(f"Expected a list, an array or a series, but got {quoted(values)}.")
+    return _from_objects(list(values))
+
+
+def _from_objects(values: Any) -> Column:
+    index: defaultdict[Any, int] = defaultdict(count().__next__)
+    try:
+        codes = np.fromiter(map(index.__getitem__, values), np.int32, len(values))
+    except TypeError:
+        return _from_objects([_hashable(value) for value in values])
+    return Column(codes.astype(code_type(len(index))), list(index))
+
+
+def _hashable(value: Any) -> Any:
+    """Several labels on one subject become a frozenset."""
+    if value is np.ma.masked:
+        return None
+    try:
+        several = isinstance(value, set | list | np.ndarray)
+        label = frozenset(map(python_value, value)) if several else value
+        hash(label)
+    except TypeError:
+        raise RatingsError(f"{quoted(value)} is not a label or a set of labels.") from None
+    return label
+
+
+def _from_array(array: Any) -> Column:
+    if array.ndim == 0:
+        raise RatingsError(f"Expected several ratings, but got only {quoted(array.item())}.")
+    if type(array) is not np.ndarray and hasattr(array, "mask"):
+        column = _from_array(np.asarray(array.data))
+        return Column(np.where(np.ma.getmaskarray(array), -1, column.codes), column.labels)
+    array = np.asarray(array)
+    if array.dtype.kind == "b":
+        return Column(array.astype(np.int8), [False, True])
+    if array.dtype.kind in "iuf" and array.size:
+        return _small_whole_numbers(array) or _numbers(array)
+    column = _from_objects(array.ravel().tolist())
+    return Column(column.codes.reshape(array.shape), column.labels)
+
+
+def _small_whole_numbers(array: Any) -> Column | None:
+    """Most rating scales: whole numbers that fit a byte are their own codes, less an offset."""
+    codes = np.empty_like(array, dtype=np.int8)
+    source, target = np.ravel(array, order="K"), codes.ravel(order="K")
+    if not (array.flags.c_contiguous or array.flags.f_contiguous):
+        codes = np.empty(array.shape, np.int8)
+        source, target = array.ravel(), codes.ravel()
+    narrow = _narrow_floats if array.dtype.kind == "f" else _narrow_integers
+    if not all(narrow(source[part], target[part]) for part in chunks(array.size)):
+        return None
+    # Ratings are now 1 to 127 and gaps 0. Less 1 and unsigned, a gap is 255: never the least.
+    target -= 1
+    low, high = int(target.view(np.uint8).min()), int(target.max())
+    if high < 0:
+        return Column(codes, [])
+    if low:
+        target -= low
+        np.maximum(target, -1, out=target)
+    return Column(codes, np.arange(low, high + 1) - (_OFFSET - 1))
+
+
+_OFFSET = 16  # so that bipolar scales, such as -3 to 3, are small whole numbers too
+
+
+def _narrow_integers(source: Any, target: Any) -> bool:
+    target[:] = source
+    target += _OFFSET
+    if 0 <= np.bitwise_or.reduce(source) < 64:
+        return True
+    return bool(source.min() > -_OFFSET and source.max() < 128 - _OFFSET)
+
+
+def _narrow_floats(source: Any, target: Any) -> bool:
+    with np.errstate(invalid="ignore"):
+        target[:] = source
+    rated = source == source
+    n_rated = np.count_nonzero(rated)
+    if np.count_nonzero(target == source) != n_rated:
+        return False
+    target += _OFFSET
+    target *= rated.view(np.int8)
+    return bool(np.count_nonzero(target > 0) == n_rated)
+
+
+def _numbers(array: Any) -> Column:
+    """Any other numbers: by offset where they are dense, as ids are, and otherwise by sorting."""
+    if array.dtype.kind in "iu":
+        low, high = int(array.min()), int(array.max())
+        if high - low <= 4 * array.size and high < 2**63 - 1:
+            codes = np.subtract(array, low, dtype=np.int64).astype(code_type(high - low + 1))
+            return Column(codes, np.arange(low, high + 1))
+    if array.size > CHUNK and len(np.unique(array.flat[:CHUNK])) < 1000:
+        labels = np.unique(array)
+        which = np.searchsorted(labels, array)
+    else:
+        labels, which = np.unique(array, return_inverse=True)
+    codes = which.reshape(array.shape).astype(code_type(len(labels)))
+    if labels[-1] != labels[-1]:
+        codes[codes == len(labels) - 1] = -1
+        labels = labels[:-1]
+    if labels.dtype.kind == "f" and labels.itemsize < 8 and len(labels) < CHUNK:
+        labels = labels.astype(str).astype(float)  # single-precision 0.1 is the label 0.1
+    return Column(codes, labels)
+
+
+def _from_pandas(series: Any) -> Column:
+    if series.dtype.name == "category":
+        labels = series.array.categories.tolist()
+        order = tuple(labels) if series.array.ordered else None
+        return Column(np.array(series.array.codes), labels, order)
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
+        return _from_array(series.to_numpy())
+    try:
+        codes, labels = series.array.factorize()
+    except (TypeError, NotImplementedError):
+        return _from_objects(series.tolist())
+    if labels.dtype.kind in "iuf":
+        labels = labels.to_numpy(labels.dtype.numpy_dtype)
+    elif len(labels) < CHUNK:
+        labels = labels.tolist()
+    return Column(codes.astype(code_type(len(labels))), labels)
+
+
+def _from_polars(series: Any) -> Column:
+    import polars as pl
+
+    if (series.dtype.is_integer() and not series.has_nulls()) or series.dtype.is_float():
+        return _from_array(series.to_numpy())
+    if series.dtype.is_integer():
+        column = _from_array(series.fill_null(strategy="min").fill_null(0).to_numpy())
+        return Column(column.codes | -series.is_null().to_numpy().view(np.int8), column.labels)
+    if isinstance(series.dtype, pl.Enum):
+        labels = series.dtype.categories.to_list()
+        return Column(_physical(series, len(labels)), labels, tuple(labels))
+    if series.dtype in (pl.String, pl.Categorical):
+        categories = pl.Categories.random()
+        coded = series.cast(pl.String).cast(pl.Categorical(categories))
+        text = categories.to_series().head(int(coded.to_physical().max() or 0) + 1)
+        return Column(_physical(coded, len(text)), text.to_list() if len(text) < CHUNK else text)
+    return _from_objects(series.to_list())
+
+
+def _physical(series: Any, n_labels: int) -> Ints:
+    codes: Ints = series.to_physical().cast(int).fill_null(-1).to_numpy()
+    return codes.astype(code_type(n_labels))
+
+
+def _from_arrow(array: Any) -> Column:
+    import pyarrow as pa
+
+    if isinstance(array, pa.ChunkedArray):
+        array = array.combine_chunks()
+    if pa.types.is_nested(array.type) or pa.types.is_null(array.type):
+        return _from_objects(array.to_pylist())
+    if pa.types.is_floating(array.type):
+        return _from_array(array.to_numpy(zero_copy_only=False))
+    coded = array if pa.types.is_dictionary(array.type) else array.dictionary_encode()
+    labels = coded.dictionary.to_pylist()
+    codes = coded.indices.cast(pa.int64()).fill_null(-1).to_numpy().astype(code_type(len(labels)))
+    return Column(codes, labels, tuple(labels) if coded.type.ordered else None)
+
+
+_BY_LIBRARY = {"pandas": _from_pandas, "polars": _from_polars, "pyarrow": _from_arrow}

@@ -1,0 +1,124 @@
+"""Checks that a bare matrix really is subjects by raters, judged from a sample of its rows."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from kappascale.errors import RatingsError, quoted
+from kappascale.ratings.arrays import Floats
+from kappascale.ratings.encoding import Column
+from kappascale.ratings.labels import MISSING_MARKERS, is_blank, is_number, loose
+
+SAMPLE_ROWS = 256
+ID_NAMES = frozenset({"id", "subject", "item", "case", "patient", "unit", "index", "unnamed: 0"})
+RATER_NAMES = frozenset({"rater", "annotator", "coder", "judge", "worker", "observer", "reader"})
+
+Misfit = Literal["table", "counts", "transposed"]
+_WORDS = -(2.0**52)  # in a sample, words are numbered down from here
+_REMEDIES = {
+    "table": "This looks like a cross-table of whole numbers. If so, use "
+    "Ratings.from_table. If its rows are subjects and its columns raters, use Ratings.from_wide.",
+    "counts": "This looks like counts by category, since its rows add up to nearly the same "
+    "total. If so, use Ratings.from_counts. If its columns are raters, use Ratings.from_wide.",
+    "transposed": "Rows are subjects and columns are raters, but this has more columns than "
+    "rows. If its rows are raters, transpose it. If it is right as it is, use Ratings.from_wide.",
+}
+
+
+def spread_rows(n_rows: int) -> slice:
+    """About `SAMPLE_ROWS` rows, from first to last."""
+    return slice(None, None, max(1, n_rows // SAMPLE_ROWS))
+
+
+def sample_of(columns: Sequence[Column], markers: Sequence[Any] = ()) -> Floats:
+    """A sample of rows as numbers: NaN for a gap, and a negative number for each word."""
+    words: dict[Any, float] = {}
+    gaps = MISSING_MARKERS | {loose(marker) for marker in markers}
+
+    def as_number(label: Any) -> float:
+        if is_blank(label) or (key := loose(label)) in gaps:
+            return np.nan
+        return key if is_number(key) else words.setdefault(key, _WORDS - len(words))
+
+    blocks = []
+    for column in columns:
+        codes = column.codes[spread_rows(len(column))]
+        found = np.unique(codes)
+        values = np.array([as_number(column.label(code)) for code in found.tolist()], float)
+        blocks.append(values[found.searchsorted(codes)])
+    return np.column_stack(blocks)
+
+
+def misfit(sample: Floats, n_rows: int) -> Misfit | None:
+    """What the matrix looks like, if that is not subjects by raters."""
+    n_columns = sample.shape[1]
+    if n_columns > 1 and (sample >= 0).all() and (sample == sample.round()).all():
+        if n_rows == n_columns:
+            return "table"
+        if _sums_barely_vary(sample):
+            return "counts"
+    if n_columns > n_rows and np.isnan(sample).mean() < 0.3:
+        return "transposed"
+    return None
+
+
+def _sums_barely_vary(sample: Floats) -> bool:
+    """Raters who agree make row sums vary more than independent columns would; counts, less."""
+    n = len(sample)
+    if n < 3 or not sample.max() < 2**53:
+        return False
+    some_zeros = sample.min() == 0
+    most = (0.5 if n >= 30 else 0.15) if some_zeros else (0.05 if n >= 10 else 1e-9)
+    return bool(sample.sum(axis=1).var() < most * sample.var(axis=0).sum())
+
+
+def id_column(sample: Floats, names: Sequence[Any]) -> int | None:
+    """A column of distinct values that is named as ids are, or lies beside a short scale."""
+    n, n_columns = sample.shape
+    if n < 3 or n_columns < 2:
+        return None
+    ordered = np.sort(sample, axis=0)
+    all_distinct = (ordered[1:] > ordered[:-1]).all(axis=0)
+    candidates = np.flatnonzero(all_distinct)
+    for j in candidates:
+        name = str(loose(names[j]))
+        if name in ID_NAMES or name.endswith(("_id", " id")):
+            return int(j)
+    if not 0 < len(candidates) < n_columns:
+        return None
+    scale = np.unique(sample[:, ~all_distinct])
+    scale = scale[~np.isnan(scale)]
+    for j in candidates:
+        off_scale = ~np.isin(sample[:, j], scale)
+        short = 0 < len(scale) <= n / 2 and (n >= 8 or n_columns > 2)
+        if (short and off_scale.mean() > 0.5) or (off_scale.all() and ordered[-1, j] <= _WORDS):
+            return int(j)
+    return None
+
+
+def refuse_id_column(sample: Floats, names: Sequence[Any]) -> None:
+    """An id column, or the rater column of long data, is never rated."""
+    if (j := id_column(sample, names)) is not None:
+        raise RatingsError(
+            f"Column {quoted(names[j])} looks like subject ids, since its values are all "
+            "different. Name it with `subject=`, or name the raters with `raters=`."
+        )
+    for name in names[:20]:
+        if isinstance(name, str) and str(loose(name)).removesuffix("_id") in RATER_NAMES:
+            raise RatingsError(
+                f"Column {quoted(name)} suggests one row a rating. If so, use Ratings.from_long. "
+                "If each column is a rater, name them with `raters=`."
+            )
+
+
+def refuse_misfit(
+    sample: Floats, n_rows: int, index: Any = None, names: Sequence[Any] = ()
+) -> None:
+    """Refuse a bare matrix that looks like another layout, and name the remedy."""
+    kind = misfit(sample, n_rows)
+    short_index = index is not None and n_rows <= 2 * len(names)
+    if short_index and (sample >= 0).all() and any(label in names for label in index):
+        kind = "table"
+    if kind:
+        raise RatingsError(_REMEDIES[kind])

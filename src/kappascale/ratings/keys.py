@@ -1,0 +1,77 @@
+"""Columns that identify: subjects, raters, groups and clusters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kappascale.errors import RatingsError
+from kappascale.ratings.arrays import CHUNK, Ints, translate
+from kappascale.ratings.coding import Locate
+from kappascale.ratings.encoding import Column, encode
+from kappascale.ratings.labels import is_blank, is_number, natural, tidy_number
+
+
+@dataclass(frozen=True)
+class Combinations:
+    """The labels of a key of several columns, made into tuples only when they are shown."""
+
+    parts: Sequence[Column]
+
+    def __len__(self) -> int:
+        return len(self.parts[0])
+
+    def __getitem__(self, code: Any) -> Any:
+        if isinstance(code, np.ndarray):
+            return Combinations([part.take(code) for part in self.parts])
+        return tuple(part.label(part.codes[code]) for part in self.parts)
+
+
+def key_of(columns: Sequence[Any]) -> Column:
+    """One code for each distinct combination of these columns; -1 where any is blank."""
+    parts = [_distinct_labels(encode(column)) for column in columns]
+    if len(parts) == 1:
+        return parts[0]
+    codes, blank = parts[0].codes, parts[0].codes < 0
+    for part in parts[1:]:
+        blank = blank | (part.codes < 0)
+        joint = codes.astype(np.int64) * len(part.labels) + part.codes
+        combined = encode(np.where(blank, joint[blank.argmin()], joint)).compact()
+        codes = combined.codes
+    codes = np.where(blank, -1, codes)
+    rows = a_row_of_each(codes, len(combined.labels))
+    return Column(codes, Combinations([part.take(rows) for part in parts]))
+
+
+def _distinct_labels(column: Column) -> Column:
+    """Make blank labels gaps, and give equal labels one code."""
+    if not isinstance(column.labels, list | tuple) and len(column.labels) >= CHUNK:
+        return column.compact()
+    index: dict[Any, int] = {}
+    lookup = [
+        -1 if is_blank(x) else index.setdefault(tidy_number(x) if is_number(x) else x, len(index))
+        for x in column.label_list()
+    ]
+    return Column(translate(column.codes, np.array(lookup, int)), list(index)).compact()
+
+
+def a_row_of_each(codes: Ints, n_codes: int) -> Ints:
+    """For each code, one row that has it."""
+    rows = np.zeros(n_codes + 1, np.intp)
+    rows[codes] = np.arange(len(codes))
+    return rows[:-1]
+
+
+def in_order(key: Column) -> Column:
+    """The key with its labels sorted, so that the order of the rows leaves no trace."""
+    key = key.compact()
+    labels = key.label_list()
+    order = sorted(range(len(labels)), key=lambda code: natural(labels[code]))
+    return Column(translate(key.codes, np.argsort(order)), [labels[code] for code in order])
+
+
+def check_filled(key: Column, needed: Any, what: str, locate: Locate) -> None:
+    """Refuse a row that holds a rating but does not say whose, or of what."""
+    if key.codes.min(initial=0) < 0 and (blank := (key.codes < 0) & needed).any():
+        raise RatingsError(f"There is a rating but no {what} in {locate(int(blank.argmax()))}.")

@@ -1,0 +1,61 @@
+"""What a label means: whether it is a number, a gap, or another spelling of a label."""
+
+import math
+import re
+import unicodedata
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+MISSING_MARKERS = frozenset(
+    {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "missing", ".", "-", "--", "–", "—", "?"}
+)
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.ASCII)
+
+
+def is_number(label: object) -> bool:
+    """Whether a label is a real number."""
+    return isinstance(label, int | float | Real | Decimal)
+
+
+def tidy_number(value: Any) -> int | float:
+    """3.0 as 3, so that a number is written one way whatever held it."""
+    if isinstance(value, int):
+        return value
+    number = float(value)
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+def loose(label: Any) -> Any:
+    """The key that all spellings of a label share.
+
+    >>> loose(" Mild ") == loose("mild"), loose("3.0") == loose(3)
+    (True, True)
+    """
+    if isinstance(label, bytes):
+        label = label.decode(errors="replace")
+    if isinstance(label, str):
+        text = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+        if len(text) > 40 or not _NUMBER.fullmatch(text):
+            return text
+        return int(text) if text.lstrip("+-").isdigit() else tidy_number(text)
+    if isinstance(label, frozenset):
+        return frozenset(map(loose, label))
+    return tidy_number(label) if is_number(label) else label
+
+
+def is_blank(label: Any) -> bool:
+    """Whether a label is no value at all: None, NaN, pandas' NA and NaT, or only spaces."""
+    if isinstance(label, str):
+        return not label.strip()
+    if isinstance(label, float | Decimal):
+        return math.isnan(label)
+    return label is None or type(label).__name__ in ("NAType", "NaTType")
+
+
+def natural(label: Any) -> tuple[int, Any]:
+    """A sort key for any mix of labels: numbers by value, then text with r2 before r10."""
+    if is_number(label):
+        return 0, label
+    text = repr(sorted(map(str, label))) if isinstance(label, frozenset) else str(label)
+    return 1, (re.sub(r"\d+", lambda digits: digits[0].zfill(20), text.casefold()), text)

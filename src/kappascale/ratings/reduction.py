@@ -1,0 +1,63 @@
+"""Subjects to weighted patterns: those that were rated alike share a row.
+
+A subject's ratings are packed into one integer, and equal integers are counted. Where they do
+not fit, patterns would seldom repeat anyway, and each subject keeps its own row.
+"""
+
+import numpy as np
+
+from kappascale.ratings.arrays import CHUNK, Ints, chunks, code_type, distinct
+from kappascale.ratings.patterns import Patterns
+from kappascale.ratings.sources import Grid, Local
+
+
+def one_row_each(
+    source: Local, k: int, raters: bool, group: Ints | None = None, cluster: Ints | None = None
+) -> Patterns:
+    """The source's own rows, in its own order."""
+    counts, choices = source.rows(k, raters)
+    weight = np.ones(source.n_rows) if source.frequency is None else source.frequency
+    return Patterns(counts, weight, choices, group, cluster)
+
+
+def reduce(source: Local, k: int, raters: bool, group: Ints | None, n_groups: int) -> Patterns:
+    """As few rows as is worth the work, with the raters' identity if `raters` is true."""
+    if isinstance(source, Grid) and source.n_raters < 63:
+        n_possible = n_groups * (k + 1) ** source.n_raters
+        if n_possible <= max(4 * source.n_rows, 4096) and (raters or group is None):
+            return _by_choices(source, k, raters, group, n_groups)
+    if not raters and k < 53:
+        base = source.most_ratings() + 1
+        if n_groups * base**k < 2**53:
+            return _by_counts(source, k, base, group, n_groups)
+    return one_row_each(source, k, raters, group)
+
+
+def _by_choices(grid: Grid, k: int, raters: bool, group: Ints | None, n_groups: int) -> Patterns:
+    """The key's digits, in base k + 1, are the raters' choices. The group comes above them."""
+    base, n_raters = k + 1, grid.n_raters
+    n_possible = n_groups * base**n_raters
+    keys = np.zeros(grid.n_rows, code_type(n_possible))
+    for part in chunks(grid.n_rows, size=4 * CHUNK):
+        key, codes = keys[part], grid.codes[part]
+        if group is not None:
+            key += group[part]
+        for rater in range(n_raters):
+            key *= base
+            key += codes[:, rater]
+        key += (base**n_raters - 1) // k  # adds 1 to each digit, so that a gap is 0
+    found, weight = distinct(keys, n_possible, grid.frequency)
+    digits = found[:, None] // base ** np.arange(n_raters - 1, -1, -1) % base
+    groups = None if group is None else found // base**n_raters
+    return one_row_each(Grid(digits - 1, weight), k, raters, groups)
+
+
+def _by_counts(source: Local, k: int, base: int, group: Ints | None, n_groups: int) -> Patterns:
+    """The key's digits are the subject's counts in each category. Floats hold it exactly."""
+    places = base ** np.arange(k)
+    keys = source.sum_over_ratings(places.astype(float)).astype(np.int64)
+    if group is not None:
+        keys += group * np.int64(base**k)
+    found, weight = distinct(keys, n_groups * base**k, source.frequency)
+    counts = (found[:, None] // places % base).astype(float)
+    return Patterns(counts, weight, group=None if group is None else found // base**k)

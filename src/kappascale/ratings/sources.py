@@ -1,0 +1,165 @@
+"""The three compact forms in which ratings are held in memory.
+
+Each has one row a subject, and can give those rows as counts, sum a value over each row's
+ratings, and make a copy with fewer rows, fewer raters or other codes.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from kappascale.errors import RatingsError
+from kappascale.ratings.arrays import Floats, Ints, Rows, cells, chunks, tabulate, translate
+
+NO_RATERS = "Counts do not say who gave which rating, so nothing about single raters can be found."
+
+
+@dataclass(frozen=True, eq=False)
+class Entries:
+    """One entry a rating, sorted by subject and then by rater: the form for sparse designs."""
+
+    subject: Ints
+    rater: Ints
+    code: Ints
+    n_rows: int
+    n_raters: int
+    frequency: Floats | None = None  # subjects that each row stands for, where that is not 1
+
+    def entries(self) -> "Entries":
+        return self
+
+    def rows(self, k: int, raters: bool) -> tuple[Rows, Rows | None]:
+        counts = tabulate(self.subject, self.code, (self.n_rows, k))
+        if not raters:
+            return counts, None
+        choice = self.rater * np.intp(k) + self.code
+        return counts, tabulate(self.subject, choice, (self.n_rows, self.n_raters * k))
+
+    def sum_over_ratings(self, values: Floats) -> Floats:
+        return np.bincount(self.subject, values[self.code], self.n_rows).astype(float, copy=False)
+
+    def most_ratings(self) -> int:
+        return int(np.bincount(self.subject).max(initial=0))
+
+    def active_raters(self) -> Ints:
+        return np.flatnonzero(np.bincount(self.rater, minlength=self.n_raters))
+
+    def recode(self, lookup: Ints, k: int) -> "Entries":
+        code = translate(self.code, lookup)
+        return replace(self, code=code)._where(code >= 0)
+
+    def take(self, rows: Ints) -> "Entries":
+        """Some of the rows, which must be given in increasing order."""
+        start, stop = self.subject.searchsorted(rows), self.subject.searchsorted(rows, "right")
+        subject = np.repeat(np.arange(len(rows)), stop - start)
+        kept = np.arange(len(subject)) + (stop - np.cumsum(stop - start))[subject]
+        frequency = None if self.frequency is None else self.frequency[rows]
+        taken = self._where(kept)
+        return replace(taken, subject=subject, n_rows=len(rows), frequency=frequency)
+
+    def select(self, raters: Ints) -> "Entries":
+        lookup = np.full(self.n_raters, -1)
+        lookup[raters] = np.arange(len(raters))
+        chosen = replace(self, rater=lookup[self.rater], n_raters=len(raters))
+        chosen = chosen._where(chosen.rater >= 0)
+        order = np.argsort(chosen.subject * np.intp(len(raters)) + chosen.rater, kind="stable")
+        return chosen._where(order)
+
+    def _where(self, kept: Any) -> "Entries":
+        return replace(
+            self, subject=self.subject[kept], rater=self.rater[kept], code=self.code[kept]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Subjects by raters, with -1 for a gap. A cross-table is a grid with frequencies."""
+
+    codes: Ints
+    frequency: Floats | None = None
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.codes)
+
+    @property
+    def n_raters(self) -> int:
+        return int(self.codes.shape[1])
+
+    def entries(self) -> Entries:
+        rated = self.codes >= 0
+        subject, rater = rated.nonzero()
+        return Entries(subject, rater, self.codes[rated], *self.codes.shape, self.frequency)  # type: ignore[call-arg]
+
+    def rows(self, k: int, raters: bool) -> tuple[Rows, Rows | None]:
+        return self.entries().rows(k, raters)
+
+    def sum_over_ratings(self, values: Floats) -> Floats:
+        table, ones = np.append(values, 0.0), np.ones(self.n_raters)
+        sums = np.empty(self.n_rows)
+        for part in chunks(self.n_rows, self.n_raters):
+            sums[part] = table.take(self.codes[part]) @ ones
+        return sums
+
+    def most_ratings(self) -> int:
+        return self.n_raters if self.n_raters <= 32 else int((self.codes >= 0).sum(axis=1).max())
+
+    def active_raters(self) -> Ints:
+        highest = self.codes[:64].max(axis=0, initial=-1)
+        if highest.min(initial=0) < 0:
+            highest = self.codes.max(axis=0, initial=-1)
+        return (highest >= 0).nonzero()[0]
+
+    def recode(self, lookup: Ints, k: int) -> "Grid":
+        return Grid(translate(self.codes, lookup), self.frequency)
+
+    def take(self, rows: Ints) -> "Grid":
+        return Grid(self.codes[rows], None if self.frequency is None else self.frequency[rows])
+
+    def select(self, raters: Ints) -> "Grid":
+        return Grid(self.codes[:, raters], self.frequency)
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """Subjects by categories."""
+
+    counts: Floats
+    frequency: None = None
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.counts)
+
+    def entries(self) -> Entries:
+        raise RatingsError(NO_RATERS)
+
+    def rows(self, k: int, raters: bool) -> tuple[Rows, Rows | None]:
+        if raters:
+            raise RatingsError(NO_RATERS)
+        if k <= 256:
+            return self.counts, None
+        row, code, count = cells(self.counts)
+        return tabulate(row, code, (self.n_rows, k), count), None
+
+    def sum_over_ratings(self, values: Floats) -> Floats:
+        return self.counts @ values
+
+    def most_ratings(self) -> int:
+        return int(self.counts.max(initial=0))
+
+    def recode(self, lookup: Ints, k: int) -> "Counts":
+        counts = np.zeros((self.n_rows, k), order="F")
+        for old in np.flatnonzero(lookup >= 0):
+            counts[:, lookup[old]] += self.counts[:, old]
+        return Counts(counts)
+
+    def take(self, rows: Ints) -> "Counts":
+        return Counts(self.counts[rows])
+
+    def select(self, raters: Ints) -> "Counts":
+        raise RatingsError(NO_RATERS)
+
+
+Local = Entries | Grid | Counts
