@@ -47,7 +47,7 @@ SETTINGS: dict[Any, Any] = {
     "grid.color": PALE,
     "lines.linewidth": 1.6,
     "lines.markersize": 4.5,
-    "legend.frameon": False,
+    "legend.edgecolor": "none",
     "legend.fontsize": 8.5,
     "xtick.labelsize": 8.5,
     "ytick.labelsize": 8.5,
@@ -105,10 +105,10 @@ def name_ticks(
 ) -> None:
     """Name the positions 0, 1, 2 and so on of an axis; past `most`, only every few."""
     positions = range(0, len(names), max(math.ceil(len(names) / most), 1))
-    texts = [label(names[i], 40 if axis == "y" else 24) for i in positions]
+    texts = [label(names[i], 40) for i in positions]
     repeats = Counter(texts)
     texts = [
-        f"{text} ({i + 1})" if "…" in text and repeats[text] > 1 else text
+        f"{text} #{i + 1}" if "…" in text and repeats[text] > 1 else text
         for i, text in zip(positions, texts, strict=True)
     ]
     size = 8.5 if len(texts) <= 25 else 7
@@ -177,9 +177,9 @@ def heat_map(
     low, high = limits or (known.min(initial=0), known.max(initial=0) or 1)
     side = min(4.0 + 0.11 * max(matrix.shape), 10.5)
     margin = 0.05 * max((len(label(name)) for name in rows), default=0)
-    resize(ax, side + margin + 1, side + margin / 2)
+    resize(ax, side + margin + 1, side + 0.75 * margin)
     ax.set_facecolor(PALE)
-    image = ax.imshow(matrix, cmap="Blues", vmin=low, vmax=high, interpolation="none")
+    image = ax.imshow(matrix, "Blues", aspect="auto", interpolation="none", vmin=low, vmax=high)
     ax.figure.colorbar(image, ax=ax, label=legend, shrink=0.75)
     if max(matrix.shape) <= 12:
         for (row, column), value in zip(np.argwhere(np.isfinite(matrix)), known, strict=True):

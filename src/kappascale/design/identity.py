@@ -1,0 +1,100 @@
+"""Archer and Reccius's identity, κ = 1 - C_k (1 - p_o), for raters who share their margins.
+
+Every function broadcasts over `k` and its proportion. `shape` is "uniform", "triangular",
+"peak", "dip", a list of proportions, or a function of k that gives such a list.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kappascale.design.shapes import Floats, Shape, checked_k, is_list, proportions
+from kappascale.errors import RatingsError, quoted
+
+LONGEST_SEARCH = 2_000
+
+
+def chance_agreement(k: ArrayLike, shape: Shape = "uniform") -> float | Floats:
+    """p_c = Σ p_j², the agreement of two raters who guess with the shape's proportions.
+
+    >>> chance_agreement([2, 4])
+    array([0.5 , 0.25])
+    """
+    sizes = checked_k(k)
+    distinct, position = np.unique(sizes, return_inverse=True)
+    chance = np.array([np.sum(proportions(size, shape) ** 2) for size in distinct])
+    if np.any(chance == 1):
+        raise RatingsError("`shape=` puts all but nothing in one category, so kappa is undefined.")
+    return _unwrapped(chance[position].reshape(sizes.shape))
+
+
+def chance_factor(k: ArrayLike, shape: Shape = "uniform") -> float | Floats:
+    """C_k = 1 / (1 - p_c), the points of kappa that each point of disagreement costs.
+
+    >>> round(chance_factor(3, "peak"), 6)
+    1.6
+    """
+    return 1 / (1 - chance_agreement(k, shape))
+
+
+def kappa(k: ArrayLike, observed: ArrayLike, shape: Shape = "uniform") -> float | Floats:
+    """The kappa of raters who agree on the share `observed` of subjects.
+
+    >>> round(kappa(5, 0.7), 6)
+    0.625
+    """
+    agreement = _checked("observed", observed, 0, k)
+    return _unwrapped(1 - chance_factor(k, shape) * (1 - agreement))
+
+
+def required_agreement(k: ArrayLike, kappa: ArrayLike, shape: Shape = "uniform") -> float | Floats:
+    """The observed agreement that gives `kappa`; NaN where it would be below zero.
+
+    >>> round(required_agreement(5, 0.625), 6)
+    0.7
+    """
+    agreement = 1 - (1 - _checked("kappa", kappa, -np.inf, k)) / chance_factor(k, shape)
+    return _unwrapped(np.where(agreement < -1e-12, np.nan, np.maximum(agreement, 0)))
+
+
+def plateau(shape: Shape = "uniform", tolerance: float = 0.02) -> int:
+    """The first k at which one more category lowers C_k by less than `tolerance`.
+
+    This holds observed agreement fixed. `steps` gives advice for real raters.
+
+    >>> plateau("uniform"), plateau("triangular")
+    (8, 9)
+    """
+    if is_list(shape):
+        raise RatingsError(
+            "A plateau needs a shape for every k, not one list of proportions. "
+            "Give `shape=` a name or a function of k."
+        )
+    if not isinstance(tolerance, int | float) or not tolerance > 0:
+        raise RatingsError(f"`tolerance=` must be above 0, such as 0.02, not {quoted(tolerance)}.")
+    for k in range(2, LONGEST_SEARCH):
+        if chance_factor(k, shape) - chance_factor(k + 1, shape) < tolerance:
+            return k
+    raise RatingsError(f"C_k is still falling at k = {LONGEST_SEARCH:,}. Raise `tolerance=`.")
+
+
+def _checked(option: str, given: ArrayLike, least: float, k: ArrayLike) -> Floats:
+    """`given` as numbers from `least` to 1, which broadcast with `k`."""
+    values = np.asarray(given)
+    if values.dtype.kind not in "iuf":
+        raise RatingsError(f"`{option}=` must be a number, such as 0.8, not {quoted(given)}.")
+    wrong = values[~(np.isfinite(values) & (values >= least) & (values <= 1))]
+    if wrong.size:
+        span = "from 0 to 1" if least == 0 else "at most 1"
+        raise RatingsError(f"`{option}=` must be {span}, such as 0.8, not {wrong[0]:g}.")
+    try:
+        np.broadcast_shapes(np.shape(k), values.shape)
+    except ValueError:
+        raise RatingsError(
+            f"`k=` has shape {np.shape(k)} and `{option}=` {values.shape}, which do not "
+            "broadcast. For every combination, use ks.design.curve."
+        ) from None
+    return values.astype(float)
+
+
+def _unwrapped(values: Floats) -> float | Floats:
+    return values if values.ndim else float(values)

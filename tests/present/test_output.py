@@ -1,0 +1,75 @@
+import csv
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import pytest
+
+from kappascale import RatingsError, design
+from kappascale.cli.output import Output
+from kappascale.result import Result
+
+IMPOSSIBLE = ("curve", "--shape", "8,2", "--observed", "0.5")
+
+
+def test_every_format_shows_the_same_result(cli):
+    result = design.curve()
+    assert cli("curve").out == f"{result!r}\n"
+    assert cli("curve", "--json").json == cli("curve", "--format", "json").json == result.to_dict()
+    rows = csv.DictReader(cli("curve", "--format", "csv").out.splitlines())
+    assert [float(row["kappa"]) for row in rows] == [row.kappa for row in result.rows]
+    assert r"3 & 0.5 & 0.250 & 0.182 \\" in cli("curve", "--format", "latex").out
+    assert ">0.182</td>" in result._repr_html_()
+
+
+@pytest.mark.parametrize("format", ["csv", "markdown", "latex"])
+def test_notes_on_a_bare_table_go_to_standard_error(cli, format):
+    run = cli(*IMPOSSIBLE, "--format", format)
+    assert "cannot fall" in run.err
+    assert "cannot fall" not in run.out
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--json --format csv", "contradicts"),
+        ("--plot a.gif", ".png"),
+        ("--plot no/a.png", "folder"),
+    ],
+)
+def test_bad_output_options(cli, options, message):
+    run = cli("curve", *options.split())
+    assert (run.status, run.out) == (2, "")
+    assert message in run.err
+
+
+def test_a_picture_never_replaces_an_input(tmp_path):
+    path = tmp_path / "ratings.svg"
+    path.write_text("a,b")
+    with pytest.raises(RatingsError, match="over the input"):
+        Output(plot=path).show(design.curve(shape=[1, 2]), inputs=[path])
+    assert path.read_text() == "a,b"
+
+
+@dataclass(frozen=True, repr=False)
+class Unpictured(Result):
+    topic = "unpictured"
+    notes: tuple[str, ...] = ("Give `order=`.",)
+
+
+def test_a_result_with_no_picture_says_so():
+    with pytest.raises(RatingsError, match="no picture"):
+        Unpictured().plot()
+
+
+def test_notes_name_flags(capsys):
+    Output(json=True).show(Unpictured())
+    assert "Give --order." in capsys.readouterr().out
+
+
+def test_the_command_line_draws_without_pyplot(tmp_path):
+    command = [sys.executable, "-X", "importtime", "-m", "kappascale", *IMPOSSIBLE]
+    run = subprocess.run([*command, "--plot", tmp_path / "a.PDF"], capture_output=True, text=True)
+    assert (tmp_path / "a.PDF").read_bytes().startswith(b"%PDF")
+    assert "matplotlib.figure" in run.stderr
+    assert "matplotlib.pyplot" not in run.stderr
