@@ -1,0 +1,92 @@
+"""CSV and its relatives. Polars splits a large file, and the standard library a small one."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from kappascale.errors import RatingsError, quoted
+from kappascale.files.cells import LARGE_FILE, MAX_COLUMNS, Cells, check_size, from_rows
+
+DELIMITERS = ",;\t|"
+SAMPLE_ROWS = 200
+
+
+def parse(data: bytes, file: str, delimiter: str | None) -> Cells:
+    """Split UTF-8 text into cells."""
+    sample = data[:16_000].decode(errors="ignore")
+    delimiter = {"tab": "\t", "\\t": "\t"}.get(delimiter or "", delimiter) or _delimiter(sample)
+    if len(delimiter) != 1 or delimiter in '"\r\n':
+        raise RatingsError(f"`delimiter=` must be one character or tab, not {quoted(delimiter)}.")
+    top = list(islice(_rows(data, file, delimiter), SAMPLE_ROWS))
+    width = max(map(len, top), default=0)
+    check_size(file, len(top), width)
+    _check_ending(data, file, delimiter, top)
+    padded = delimiter == " " or f'{delimiter} "' in sample
+    cells = None if len(data) < LARGE_FILE or padded else _split_fast(data, file, delimiter, width)
+    if cells is None:
+        cells = from_rows(file, list(_rows(data, file, delimiter)))
+    return replace(cells, fields=[len(row) for row in top])
+
+
+def _delimiter(sample: str) -> str:
+    """The character between cells. CleverCSV is slow to import, so it is asked only to choose."""
+    if declared := re.match(r'"?sep=(.)"?\r?\n', sample):
+        return declared[1]
+    lines = sample.splitlines(keepends=True)[:60]
+    unquoted = re.sub(r'"[^"]*"', "", sample).splitlines()
+    seen = {d: sum(d in line for line in unquoted) for d in DELIMITERS}
+    candidates = [d for d in DELIMITERS if seen[d] > max(seen.values()) / 2]
+    if len(candidates) > 1:
+        from clevercsv import Detector
+
+        dialect = Detector().detect("".join(lines), delimiters=candidates)
+        if dialect is not None and dialect.delimiter in candidates:
+            return str(dialect.delimiter)
+    return max(candidates, key=seen.__getitem__, default=",")
+
+
+def _rows(data: bytes, file: str, delimiter: str) -> Iterator[list[str]]:
+    csv.field_size_limit(max(csv.field_size_limit(), 2**26))
+    lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
+    n_read = 0
+    try:
+        for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True):
+            n_read += 1
+            yield row
+    except csv.Error:
+        raise RatingsError(
+            f"Row {n_read + 1} of {file} has a quotation mark that is not closed at the end of its "
+            "cell. The file may be cut short; otherwise correct the row."
+        ) from None
+
+
+def _check_ending(data: bytes, file: str, delimiter: str, top: list[list[str]]) -> None:
+    """Refuse a file that stops in the middle of a row, when the other rows are complete."""
+    last = data[data.rfind(b"\n") + 1 :].decode()
+    widths = {len(row) for row in top[len(top) // 2 : -1] if row}
+    if len(widths) == 1 and '"' not in last and 0 < last.count(delimiter) < min(widths) - 1:
+        raise RatingsError(
+            f"{file} seems cut short: it ends in the middle of a row, at {quoted(last)}. "
+            "If that row is whole, end it with a line break."
+        )
+
+
+def _split_fast(data: bytes, file: str, delimiter: str, width: int) -> Cells | None:
+    """Split by Polars, or None for text that breaks the CSV standard, which it cannot place."""
+    import polars as pl
+
+    spare = min(8, MAX_COLUMNS - width)  # for rows longer than those of the sample
+    try:
+        frame = pl.read_csv(
+            data,
+            has_header=False,
+            separator=delimiter,
+            schema={str(i): pl.String for i in range(width + spare)},
+            missing_columns="insert",
+        )
+    except (pl.exceptions.PolarsError, ValueError):
+        return None
+    return Cells(file, frame.get_columns(), range(1, frame.height + 1))

@@ -1,0 +1,205 @@
+"""From the text of rating cells to labels. Only distinct cells are looked at."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kappascale.errors import RatingsError, counted, listing, quoted
+from kappascale.files import suspects
+from kappascale.files.cells import Values, trimmed
+from kappascale.files.options import Options
+from kappascale.files.suspects import Where
+from kappascale.files.vocabulary import MISSING, key, number
+from kappascale.ratings.arrays import Ints, translate
+from kappascale.ratings.coding import Locate
+from kappascale.ratings.encoding import Column, encode
+from kappascale.ratings.labels import loose, natural
+from kappascale.ratings.scale import Declaration
+
+MANY_VALUES = 5_000  # from here on, numbers are measurements, and are converted in bulk
+THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Columns whose labels are clean, the scale declared for them, and what was done."""
+
+    columns: list[Column]
+    said: Declaration
+    notes: list[str]
+
+
+def clean(cells: Sequence[Values], options: Options, locate: Locate) -> Labelled:
+    """Read columns of rating cells."""
+    columns = [encode(column).compact() for column in cells]
+    raw = [_listed(column) for column in columns]
+    counts = [np.bincount(c.codes[c.codes >= 0], minlength=len(c.labels)) for c in columns]
+
+    def where(cell: object) -> str:
+        pairs = zip(columns, raw, strict=True)
+        return locate(min(int((c.codes == r.index(cell)).argmax()) for c, r in pairs if cell in r))
+
+    if max(map(len, raw)) > MANY_VALUES and (
+        measured := _measurements(columns, raw, counts, options, where)
+    ):
+        return measured
+    tally: Counter[Hashable] = Counter()
+    for own, times in zip(raw, counts, strict=True):
+        tally.update(dict(zip(own, times.tolist(), strict=True)))
+    meaning, said, notes = interpret(tally, options, where)
+    relabelled = [
+        Column(column.codes, [meaning.get(cell) for cell in own])
+        for column, own in zip(columns, raw, strict=True)
+    ]
+    return Labelled(relabelled, said, notes)
+
+
+def _listed(column: Column) -> list[Hashable]:
+    labels = column.labels
+    return labels.to_list() if hasattr(labels, "to_list") else column.label_list()
+
+
+def interpret(
+    tally: Counter[Hashable], options: Options, where: Where
+) -> tuple[dict[Hashable, Hashable], Declaration, list[str]]:
+    """The label of each distinct cell that is a rating, the scale to apply, and notes."""
+    rated, notes = _without_gaps(tally, options)
+    members = {cell: _members(cell, options.label_separator) for cell in rated}
+    spelt: Counter[str] = Counter()
+    for cell, texts in members.items():
+        spelt.update(dict.fromkeys(texts, tally[cell]))
+
+    def place(text: object) -> str:
+        return where(next(cell for cell, texts in members.items() if text in texts))
+
+    label_of = _labels(spelt, options, place, notes)
+    if any(len(texts) > 1 for texts in members.values()) or options.declares_sets:
+        sets = {cell: frozenset(map(label_of.get, texts)) for cell, texts in members.items()}
+        notes.append("Each rating is a set of labels.")
+        if options.labels and not options.declares_sets:
+            suspects.check_members(label_of, options.labels, place)
+            return dict(sets), Declaration(), notes
+        return dict(sets), options.declaration, notes
+    if n_empty := sum(tally[cell] for cell, texts in members.items() if not texts):
+        notes.append(f"Read {counted(n_empty, 'empty list')} of labels as missing.")
+    meaning = {cell: label_of[texts[0]] for cell, texts in members.items() if texts}
+    return meaning, options.declaration, notes
+
+
+def _without_gaps(tally: Counter[Hashable], options: Options) -> tuple[list[Hashable], list[str]]:
+    keys = {cell: key(cell) for cell in tally if trimmed(cell) is not None}
+    named = {key(marker) for marker in options.missing}
+    gaps = named | (MISSING - {key(label) for label in options.labels})
+    if {"+", "-"} <= set(keys.values()) and "-" in gaps - named:
+        raise RatingsError(
+            "Beside '+', '-' may be a grade or a gap. List it in `order=` or `categories=`, "
+            "or else in `missing=`."
+        )
+    marked = sorted((cell for cell in keys if keys[cell] in gaps), key=natural)
+    n_marked = counted(sum(tally[cell] for cell in marked), "cell")
+    notes = [f"Read {n_marked} as missing: {listing(marked)}."] if marked else []
+    return [cell for cell in keys if keys[cell] not in gaps], notes
+
+
+def _members(cell: Hashable, separator: str | None) -> list[str]:
+    text = cell if isinstance(cell, str) else trimmed(cell)
+    if isinstance(text, str):
+        return [text] if separator is None else [t for t in text.split(separator) if t.strip()]
+    return sorted(member for member in text or () if member.strip())
+
+
+def _labels(
+    spelt: Counter[str], options: Options, where: Where, notes: list[str]
+) -> dict[str, Hashable]:
+    """Give each spelling its label: a declared one, a number, or the commonest spelling."""
+    suspects.check_count(len(spelt))
+    declared: dict[Hashable, list[Hashable]] = {}
+    for label in options.labels:
+        declared.setdefault(key(label), []).append(label)
+    exact = set(options.labels)
+    _check_commas((text for text in spelt if text.strip() not in exact), options, where)
+
+    label_of: dict[str, Hashable] = {}
+    usual: dict[Hashable, str] = {}
+    for text in sorted(spelt, key=lambda text: (-spelt[text], text)):
+        plain = unicodedata.normalize("NFC", text.strip())
+        value = _number(plain, options)
+        matches = declared.get(loose(plain) if value is None else value, [])
+        if plain in exact or len(matches) > 1:
+            label_of[text] = plain
+        elif matches:
+            label_of[text] = matches[0]
+        else:
+            label_of[text] = usual.setdefault(loose(plain), plain) if value is None else value
+
+    respelt = [text for text, label in label_of.items() if isinstance(label, str) and label != text]
+    if respelt:
+        n_cells = counted(sum(spelt[text] for text in respelt), "rating")
+        notes.append(f"Matched {n_cells} despite case or spaces: {listing(respelt, 4)}.")
+    if not options.labels:
+        notes += suspects.review(label_of, spelt, where, options.declaration.scores is not None)
+    return label_of
+
+
+def _number(text: str, options: Options) -> int | float | None:
+    if options.decimal == "point" and "," in text:
+        return number(text.replace(",", "")) if THOUSANDS.fullmatch(text) else None
+    if options.decimal == "comma" and re.fullmatch(r"[-+]?\d{1,3}(\.\d{3})+(,\d*)?", text):
+        return number(text.replace(".", ""))
+    return number(text)
+
+
+def _check_commas(texts: Iterable[object], options: Options, where: Where) -> None:
+    """A comma in a number is a decimal comma, unless every one could mark thousands."""
+    commas = [text for text in texts if isinstance(text, str) and "," in text]
+    unclear = [text for text in commas if THOUSANDS.fullmatch(text.strip())]
+    if options.decimal is None and unclear and len(unclear) == len(commas):
+        raise RatingsError(
+            f"The comma of {quoted(unclear[0])} in {where(unclear[0])} may mark decimals or "
+            'thousands. Give `decimal="comma"` or `decimal="point"`.'
+        )
+
+
+def _measurements(
+    columns: list[Column],
+    raw: list[list[Hashable]],
+    counts: list[Ints],
+    options: Options,
+    where: Where,
+) -> Labelled | None:
+    """Very many distinct numbers, as arrays. None if there is anything else but gaps."""
+    if options.labels or options.label_separator or options.decimal:
+        return None
+    values = [np.fromiter(map(_float, own), float, len(own)) for own in raw]
+    named = [value for marker in options.missing if (value := number(str(marker))) is not None]
+    is_number = [np.isfinite(own) & ~np.isin(own, named) for own in values]
+    others: Counter[Hashable] = Counter()
+    for own, times, good in zip(raw, counts, is_number, strict=True):
+        others.update({own[i]: int(times[i]) for i in np.flatnonzero(~good)})
+    words, notes = _without_gaps(others, options)
+    if words:
+        return None
+    _check_commas((cell for own in raw for cell in own), options, where)
+    numbers = [
+        Column(translate(column.codes, np.where(good, good.cumsum() - 1, -1)), own[good])
+        for column, own, good in zip(columns, values, is_number, strict=True)
+    ]
+    if options.declaration.scores is None:
+        suspects.check_codes(
+            np.unique(np.concatenate([column.labels for column in numbers])),
+            lambda x: where(next(r[i] for r, v in zip(raw, values, strict=True)
+                                 for i in np.flatnonzero(v == x))),
+        )  # fmt: skip
+    return Labelled(numbers, options.declaration, notes)
+
+
+def _float(cell: Hashable) -> float:
+    try:
+        return float(cell)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        return math.nan if (value := number(cell)) is None else value

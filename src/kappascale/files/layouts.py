@@ -1,0 +1,160 @@
+"""A table with named columns to `Ratings`, in each layout."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kappascale.errors import RatingsError, quoted
+from kappascale.files import crosstab, header, identifiers, labels, roles, transposition
+from kappascale.files.cells import Cells
+from kappascale.files.options import Options
+from kappascale.files.roles import Roles
+from kappascale.files.vocabulary import SUBJECT, called
+from kappascale.ratings import build, guards
+from kappascale.ratings.encoding import Column, encode
+from kappascale.ratings.keys import key_of
+from kappascale.ratings.labels import loose
+from kappascale.ratings.model import Ratings
+from kappascale.ratings.repeats import REMEDY
+
+LOOKS_LIKE = {
+    "table": 'a cross-table of two raters. If so, give `layout="table"`.',
+    "counts": "counts by category, since its rows add up to nearly the same total. "
+    'If so, give `layout="counts"`.',
+    "transposed": "one row a rater, since it has more columns than rows. "
+    "If so, give `transpose=True`.",
+}
+
+
+def ratings_in(table: Cells, options: Options) -> Ratings:
+    """Find the layout of one table, unless it is given, and read it."""
+    if options.layout == "table" or crosstab.is_table(table, options):
+        return echoed(crosstab.read_table(table, options), table, Roles(ratings=table.names))
+    table = header.without_footer(table)
+    if options.transpose:
+        table, options = transposition.turn(table, options)
+    if options.layout == "counts":
+        found = roles.counts(table, options)
+        return echoed(counts(table, found, options), table, found)
+    if roles.is_long(table, options):
+        found = roles.long(table, options)
+        return echoed(long(table, found, options), table, found)
+    found = roles.wide(table, options)
+    return echoed(wide(table, found, options), table, found)
+
+
+def echoed(ratings: Ratings, table: Cells, found: Roles) -> Ratings:
+    """Record how the table was read."""
+    return ratings.with_origin(
+        notes=(*table.notes, *found.notes),
+        sheet=table.sheet,
+        header_row=table.header_row,
+        subject=tuple(found.subject),
+        rater=found.rater,
+        rating=found.ratings[0] if found.rater else None,
+        by=tuple(found.by),
+        cluster=tuple(found.cluster),
+        ignored=tuple(found.others(table)),
+    )
+
+
+def wide(table: Cells, found: Roles, options: Options) -> Ratings:
+    table = table.without_blank_rows([*found.ratings, *found.subject])
+    read = labels.clean([table[name] for name in found.ratings], options, table.locate)
+    if not (options.layout or options.raters):
+        _refuse_misfit(read.columns, table, found)
+    keys = _keys(table, found, options, read.notes)
+    with_orders = _with_orders(read.columns, table, found)
+    try:
+        ratings = build.wide(with_orders, found.ratings, read.said, **keys)
+    except RatingsError as error:
+        raise _with_advice(error, table, found) from None
+    return ratings.with_origin(read.notes)
+
+
+def long(table: Cells, found: Roles, options: Options) -> Ratings:
+    notes: list[str] = []
+    rater = identifiers.names(table[str(found.rater)], notes)
+    rating = encode(table[found.ratings[0]])
+    if options.raters:  # what the others wrote must not stop the reading
+        wanted = {loose(name) for name in options.raters}
+        is_other = np.array([x is not None and loose(x) not in wanted for x in rater.labels] + [0])
+        rating = Column(np.where(is_other[rater.codes], -1, rating.codes), rating.labels)
+    read = labels.clean([rating], options, table.locate)
+    (rating,) = _with_orders(read.columns, table, found)
+    keys = _keys(table, found, options, notes)
+    try:
+        ratings = build.long(
+            rater=rater, rating=rating, said=read.said, raters=options.raters or None, **keys
+        )
+    except RatingsError as error:
+        raise _with_advice(error, table, found) from None
+    return ratings.with_origin(notes + read.notes)
+
+
+def counts(table: Cells, found: Roles, options: Options) -> Ratings:
+    table = table.without_blank_rows([*found.ratings, *found.subject])
+    cells = crosstab.numbers(table, found.ratings)
+    notes: list[str] = []
+    categories = crosstab.categories(table, found.ratings, options)
+    keys = _keys(table, found, options, notes)
+    return build.counts(cells, categories, options.declaration, **keys).with_origin(notes)
+
+
+def _keys(table: Cells, found: Roles, options: Options, notes: list[str]) -> dict[str, Any]:
+    return {
+        "subject": [identifiers.ids(table[name], notes) for name in found.subject],
+        "by": [identifiers.names(table[name], notes, numbered=True) for name in found.by],
+        "cluster": [identifiers.ids(table[name], notes) for name in found.cluster],
+        "duplicates": options.duplicates,
+        "locate": table.locate,
+    }
+
+
+def _with_orders(columns: list[Column], table: Cells, found: Roles) -> list[Column]:
+    orders = (table.orders.get(name) for name in found.ratings)
+    return [
+        replace(column, order=tuple(label.strip() for label in order)) if order else column
+        for column, order in zip(columns, orders, strict=True)
+    ]
+
+
+def _refuse_misfit(columns: list[Column], table: Cells, found: Roles) -> None:
+    if not len(table):
+        return
+    sample = guards.sample_of(columns)
+    kind = guards.misfit(sample, len(table))
+    sums = np.nansum(sample, axis=1)
+    if len(sums) >= 10 and np.nanmax(sample, initial=0) == sums.min() == sums.max() > 1:
+        kind = "counts" if np.isnan(sample).any() else kind  # with blanks for zeros
+    if (kind == "table" and found.subject) or (
+        kind == "transposed" and called(SUBJECT, found.subject)
+    ):
+        return
+    if kind:
+        raise RatingsError(
+            f"{table.file} looks like {LOOKS_LIKE[kind]} "
+            'If each row is a subject and each column a rater, give `layout="wide"`.'
+        )
+
+
+def _with_advice(error: RatingsError, table: Cells, found: Roles) -> RatingsError:
+    """Make an error about repeated rows name the column that tells them apart."""
+    before, is_about_repeats, _ = str(error).partition(REMEDY)
+    if not is_about_repeats:
+        return error
+    names = [*found.subject, *found.by, *filter(None, [found.rater])]
+    row = key_of([table[name] for name in names])
+    others = {name: key_of([table[name]]) for name in found.others(table)[:20]}
+    for name in sorted(others, key=lambda name: len(others[name].labels)):
+        both = key_of([row, others[name]])
+        is_short = 2 * len(others[name].labels) <= len(table)
+        if is_short and len(both.labels) >= 0.95 * (both.codes >= 0).sum() > len(row.labels):
+            subject = ",".join([*found.subject, name])
+            return RatingsError(
+                f'{before}The column {quoted(name)} tells such rows apart: give `by="{name}"` for '
+                f'a result for each {name}, or `subject="{subject}"` to pool them. '
+                f"{'' if found.rater else roles.LONG_REMEDY + ' '}Or {REMEDY[0].lower()}{REMEDY[1:]}"
+            )
+    return error if found.rater else RatingsError(f"{error} {roles.LONG_REMEDY}")

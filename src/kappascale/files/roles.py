@@ -1,0 +1,250 @@
+"""Which column is the subject, which are the raters, and which are neither."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from kappascale.errors import RatingsError, listing
+from kappascale.files import vocabulary
+from kappascale.files.cells import Cells, Values
+from kappascale.files.options import Options
+from kappascale.files.profiles import Profile, groups, profile
+from kappascale.files.vocabulary import (
+    INDEX,
+    NOT_A_RATER,
+    RATER,
+    RATING,
+    SUBJECT,
+    TOTAL,
+    called,
+    key,
+)
+
+LONG_REMEDY = "If each row is one rating, give `subject=`, `rater=` and `rating=`."
+
+
+class NoRatersError(RatingsError):
+    """A table that holds something other than ratings, as a workbook's other sheets do."""
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The columns in use. `ratings` has one for each rater, or one in all if there is a `rater`."""
+
+    subject: Sequence[str] = ()
+    rater: str | None = None
+    ratings: Sequence[str] = ()
+    by: Sequence[str] = ()
+    cluster: Sequence[str] = ()
+    notes: tuple[str, ...] = ()
+
+    def others(self, table: Cells) -> list[str]:
+        """The columns that have no role."""
+        used = {*self.subject, self.rater, *self.ratings, *self.by, *self.cluster}
+        return [name for name in table.names if name not in used]
+
+
+def declared(table: Cells, options: Options) -> Roles:
+    """The roles that options give."""
+
+    def find(option: str, *names: str | None) -> list[str]:
+        given = [name for name in names if name is not None]
+        return [vocabulary.find(name, table.names, option, table.file) for name in given]
+
+    return Roles(
+        subject=find("subject", *options.subject),
+        rater=next(iter(find("rater", options.rater)), None),
+        ratings=find("rating", options.rating),
+        by=find("by", *options.by),
+        cluster=find("cluster", *options.cluster),
+    )
+
+
+def sampled(table: Cells, names: Sequence[str], options: Options) -> list[Profile]:
+    """Profiles of those columns that hold anything."""
+    gaps = frozenset(map(key, options.missing))
+    columns = dict(zip(table.names, table.columns, strict=True))
+    profiles = [profile(name, columns[name], gaps) for name in names]
+    return [p for p in profiles if p.values]
+
+
+def is_long(table: Cells, options: Options) -> bool:
+    """Whether one column names the rater. In `id, human, judge`, the judge is a rater instead."""
+    if options.layout or options.rater or table.questions:
+        return options.layout in ("long", None)
+    free = declared(table, options).others(table)
+    if not (named := called(RATER, free)):
+        return False
+    if options.rating or called(RATING, free):
+        return True
+    rest = sampled(table, [name for name in free if name not in called(SUBJECT, free)], options)
+    return any(len(group) == 1 and group[0].name in named for group in groups(rest))
+
+
+def long(table: Cells, options: Options) -> Roles:
+    """Roles in a file with one row a rating."""
+    roles = declared(table, options)
+    if roles.rater is None:
+        exported = ["annotator"] if table.questions else []
+        found = exported or called(RATER, roles.others(table))
+        roles = replace(roles, rater=only(found, "rater", table))
+    if not roles.subject:
+        roles = replace(roles, subject=["id"] if table.questions else _long_subject(table, roles))
+    if not roles.ratings:
+        roles = replace(roles, ratings=[only(answers(table, roles, options), "rating", table)])
+    if not roles.subject:
+        rest = [name for name in roles.others(table) if not called(INDEX, [name])]
+        roles = replace(roles, subject=[only(rest, "subject", table)])
+    return roles
+
+
+def answers(table: Cells, roles: Roles, options: Options) -> list[str]:
+    """The columns that may hold the one rating of each row."""
+    free = roles.others(table)
+    found = [name for name in table.questions if name in free] or called(RATING, free)
+    if not found:
+        aside = {name for kind in (NOT_A_RATER, INDEX, SUBJECT) for name in called(kind, free)}
+        found = [name for name in free if name not in aside]
+    if len(found) > 1:
+        found = [p.name for p in sampled(table, found, options) if not _is_prose(p)] or found
+    return found
+
+
+def _is_prose(column: Profile) -> bool:
+    return column.is_date or sum(len(str(v)) for v in column.values) > 30 * len(column.values)
+
+
+def _long_subject(table: Cells, roles: Roles) -> list[str]:
+    """Every column named like a subject, but for ids of the rows themselves."""
+    free = roles.others(table)
+    named = called(SUBJECT, free)
+    if len(named) == 1 and (len(free) + len(roles.ratings) <= 2 or len(table) > 100_000):
+        return named
+    return [name for name in named if not _is_distinct(table[name])] or named[:1]
+
+
+def _is_distinct(column: Values) -> bool:
+    if isinstance(column, list):
+        filled = [cell for cell in column if cell]
+        return len(set(filled)) == len(filled)
+    return bool(column.drop_nulls().is_unique().all())
+
+
+def only(found: list[str], option: str, table: Cells) -> str:
+    """The one column that was found for a role."""
+    if len(found) != 1:
+        raise RatingsError(
+            f"Which column of {table.file} is the {option}? "
+            f"Give `{option}=` one of {listing(found or table.names, 20)}."
+            + (" If each row is one rater, give `transpose=True`." if len(found) > 5 else "")
+        )
+    return found[0]
+
+
+def with_subject(table: Cells, options: Options) -> tuple[Roles, list[Profile]]:
+    """Roles in a file with one row a subject: its id, and the columns that may be ratings."""
+    roles = declared(table, options)
+    chosen = [] if options.layout == "counts" else _chosen(table, options)
+    free = [name for name in roles.others(table) if name not in chosen]
+    profiles = sampled(table, free, options)
+    named = called(SUBJECT, free)
+    ids = [p for p in profiles if p.name in named] + [
+        p for p in profiles if p.name not in named and _is_id(p, profiles, table)
+    ]
+    if not roles.subject and ids:
+        # A name outranks an index, so that a repeated id is caught.
+        candidates = [p for p in ids if p.name in named] or ids
+        unique = [p.name for p in candidates if p.distinct == 1]
+        roles = replace(roles, subject=unique[:1] or [p.name for p in candidates])
+    taken = {p.name for p in ids}
+    rest = [p for p in profiles if p.name not in taken and not p.is_date]
+    return replace(roles, ratings=roles.ratings or chosen), rest
+
+
+def _chosen(table: Cells, options: Options) -> list[str]:
+    return [vocabulary.find(name, table.names, "raters", table.file) for name in options.raters]
+
+
+def _is_id(column: Profile, profiles: list[Profile], table: Cells) -> bool:
+    """Whether a column with no telling name identifies the rows."""
+    others = [p for p in profiles if p is not column]
+    if column.distinct < 0.9 or column.filled < 0.9 or column.is_date:
+        return False
+    if called(NOT_A_RATER, [column.name]) or called(RATING, [column.name]):
+        return False
+    if column.family and any(p.family == column.family for p in others):
+        return False
+    if not column.numbers:
+        shared = {value for p in others for value in p.counts if value in column.counts}
+        return len(shared) < 0.25 * len(column.counts)
+    if any(p.counts == column.counts for p in others):  # ranks
+        return False
+    has_header = table.header_row is not None or column.name.casefold() != "column 1"
+    if has_header and column is profiles[0] and called(INDEX, [column.name]):
+        return column.is_whole
+    steps = column.numbers[-1] - column.numbers[0] + 1
+    if column.is_increasing and (steps <= len(table) or not any(p.is_whole for p in others)):
+        return True
+    is_alone = [column] in groups(profiles) and column is profiles[0]
+    return column.is_whole and is_alone and len(others) > 1
+
+
+def wide(table: Cells, options: Options) -> Roles:
+    """Roles in a file with one row a subject. The raters are the most columns on one scale."""
+    roles, rest = with_subject(table, options)
+    if roles.ratings:
+        return roles
+    aside = called(NOT_A_RATER, [p.name for p in rest])
+    found = groups([p for p in rest if p.name not in aside])
+    if [len(group) for group in found] == [1, 1] and _are_alike(found[0][0], found[1][0]):
+        found = [found[0] + found[1]]
+    names = [[p.name for p in group] for group in found if len(group) > 1]
+    if not names:
+        raise NoRatersError(
+            f"No two columns of {table.file} hold ratings on one scale: it has "
+            f"{listing(table.names, 20)}. Name the raters' columns with `raters=`. {LONG_REMEDY}"
+        )
+    if len(names) > 1 and len(names[0]) == len(names[1]):
+        raise RatingsError(
+            f"The raters of {table.file} may be {listing(names[0])}, or {listing(names[1])}. "
+            "Give `raters=`."
+        )
+    if not roles.subject and options.layout is None:
+        _check_not_long(table, [p for p in rest if p.name not in aside], names[0])
+    notes = [
+        f"Ignored {listing(other)}, which share another scale. To rate them, give `raters=`."
+        for other in names[1:]
+    ]
+    return replace(roles, ratings=names[0], notes=tuple(notes))
+
+
+def _are_alike(a: Profile, b: Profile) -> bool:
+    """The last two columns may be raters who never use the same label."""
+    return bool(a.numbers) == bool(b.numbers) and max(len(a.counts), len(b.counts)) <= 5
+
+
+def _check_not_long(table: Cells, columns: list[Profile], raters: list[str]) -> None:
+    """Refuse rows that are each one pair of a subject and a rater, whatever the columns' names."""
+    top = table.part(slice(2000))
+    if len(raters) > 3 or len(columns) < 3 or len(top) < 20:
+        return
+    for subject in (p.name for p in columns[:4]):
+        n_subjects = len(set(top[subject]))
+        for rater in (name for name in raters if name != subject):
+            n_pairs = len(set(zip(top[subject], top[rater], strict=True)))
+            if n_pairs == len(top) >= 2 * n_subjects and len(set(top[rater])) < n_subjects:
+                raise RatingsError(
+                    f"In {table.file}, each {subject!r} meets each {rater!r} once. {LONG_REMEDY} "
+                    'If each row is one subject, give `layout="wide"`.'
+                )
+
+
+def counts(table: Cells, options: Options) -> Roles:
+    """Roles in a file of counts, where `ratings` are the categories' columns."""
+    roles, rest = with_subject(table, options)
+    scale = {key(label) for label in options.labels}
+    aside = {name for kind in (NOT_A_RATER, TOTAL) for name in called(kind, table.names)}
+    words = {p.name for p in rest if not p.numbers}
+    ids = set(roles.others(table)) - {p.name for p in rest}
+    empty = ids - {p.name for p in sampled(table, sorted(ids), options)}
+    unused = (aside | words | ids - empty) - {n for n in table.names if key(n) in scale}
+    return replace(roles, ratings=[name for name in roles.others(table) if name not in unused])
