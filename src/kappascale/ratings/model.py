@@ -152,12 +152,9 @@ class Ratings:
         patterns, scale = self.patterns(), self.scale
         n_subjects = int(patterns.weight @ (patterns.size > 0))
         n_ratings = int(patterns.weight @ patterns.size)
-        notes = self.origin.notes
-        if unrated := int(patterns.weight.sum()) - n_subjects:
-            notes += (f"Left out {counted(unrated, 'subject')} with no rating.",)
         ends = (scale.labels[0], scale.labels[-1])
         return Summary(
-            **{**vars(self.origin), "notes": notes},
+            **{**vars(self.origin), "notes": self.notes_from(patterns)},
             n_subjects=n_subjects,
             n_raters=self.n_raters,
             n_ratings=n_ratings,
@@ -170,6 +167,12 @@ class Ratings:
             groups=self.groups,
             n_clusters=None if self.cluster is None else len(self.cluster.labels),
         )
+
+    def notes_from(self, patterns: Patterns) -> tuple[str, ...]:
+        """`notes`, from whichever of the two reductions is at hand."""
+        if unrated := patterns.weight @ (patterns.size == 0):
+            return (*self.origin.notes, f"Left out {counted(unrated, 'subject')} with no rating.")
+        return self.origin.notes
 
     def patterns(self, raters: bool = False) -> Patterns:
         """The reduction that statistics work on, with the raters' identity if `raters` is true."""

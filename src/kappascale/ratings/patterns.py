@@ -81,7 +81,7 @@ class Patterns:
         choices = None if self.choices is None else moved(self.choices)
         return Patterns(moved(self.counts), self.weight, choices, self.group, self.cluster)
 
-    def canonical(self, rater_ranks: Ints | None = None) -> "Patterns":
+    def canonical(self) -> "Patterns":
         """One group's rows, merged and sorted in a way that depends on their content alone.
 
         Seeded resampling then gives one answer in every layout and row order. A fingerprint
@@ -90,8 +90,11 @@ class Patterns:
         rated = self.take(self.size > 0)
         rows = rated.counts if rated.choices is None else rated.choices
         marks = np.random.default_rng(0).integers(2**32, size=rows.shape[1]).astype(float)
-        if rated.choices is not None and rater_ranks is not None:
-            marks = marks.reshape(-1, self.k)[rater_ranks].ravel()
+        if rated.choices is not None:  # raters take their marks by what they said, not by place
+            small = marks[: self.k] % 1021
+            said = (rated.weight * (rated.counts @ small % 1019)) @ rated.choices
+            rank = np.argsort(np.argsort(said.reshape(-1, self.k) @ small))
+            marks = marks.reshape(-1, self.k)[rank].ravel()
         order = np.argsort(rows @ marks, kind="stable")
         if self.cluster is not None or not len(order):
             return rated.take(order)

@@ -1,0 +1,150 @@
+"""A coefficient, from ratings to its result: once, or for each group."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from kappascale.errors import RatingsError, counted
+from kappascale.measure import inference
+from kappascale.measure.catalogue import Definition, title_of
+from kappascale.measure.cautions import by_sample, cautions
+from kappascale.measure.distances import Distance
+from kappascale.measure.estimator import Fit
+from kappascale.measure.inference import Inference
+from kappascale.measure.quantiles import two_sided_p
+from kappascale.measure.samples import Grouped
+from kappascale.measure.weights import Weights, distance_for, name_of
+from kappascale.ratings.model import Ratings
+from kappascale.ratings.patterns import Patterns
+from kappascale.result import Interval, Result
+
+MOST_CELLS_AT_ONCE = 4_000_000  # groups x raters x categories
+
+
+@dataclass(frozen=True, repr=False)
+class Coefficient(Result):
+    """An agreement coefficient. Whatever is undefined is NaN, and `notes` says why.
+
+    `observed` and `chance` are the agreements, weighted if the coefficient is, from which
+    estimate = (observed - chance) / (1 - chance). For Light's kappa they are means over pairs.
+    `p_value` is two-sided, against `null`.
+    """
+
+    topic = "coefficient"
+
+    name: str
+    weights: str | None
+    level: str | None
+    group: Any
+    estimate: float
+    se: float
+    ci: Interval
+    p_value: float
+    null: float
+    observed: float
+    chance: float
+    n_subjects: int
+    notes: tuple[str, ...]
+
+    def __float__(self) -> float:
+        return self.estimate
+
+    @property
+    def title(self) -> str:
+        """The coefficient's name for people."""
+        return title_of(self.name, self.weights, self.level)
+
+
+def evaluate(
+    definition: Definition,
+    ratings: Ratings,
+    asked: Inference,
+    weights: Weights = None,
+    level: str | None = None,
+) -> list[Coefficient]:
+    """The coefficient in each group of the ratings, or in all of them if they have no groups."""
+    distance = distance_for(ratings.scale, weights, level)
+    rows = definition.rows(ratings)
+    if asked.random_raters:
+        if (ratings.n_raters or 0) < 3:
+            raise RatingsError("`random_raters=` needs three or more raters, each known by name.")
+        rows = ratings.patterns(raters=True)
+    if asked.population is not None and (ratings.group or ratings.cluster):
+        raise RatingsError("`population=` is for one plain sample: not with `by=` or `cluster=`.")
+    one_at_a_time = definition.pairwise or asked.method == "bootstrap" or asked.random_raters
+    groups, label = iter(ratings.groups or [None]), name_of(weights)
+    results = []
+    for fit in _fits(definition, rows, distance, len(ratings.groups or ()), one_at_a_time):
+        for numbers, notes in _described(definition, fit, distance, asked, ratings):
+            results.append(
+                Coefficient(definition.name, label, level, next(groups), *numbers, notes)
+            )
+    if definition.two_raters or definition.model.by_rating:
+        return _noting_single_ratings(results, ratings)
+    return results
+
+
+def _fits(
+    definition: Definition, rows: Patterns, distance: Distance, n_groups: int, one_at_a_time: bool
+) -> Iterator[Fit]:
+    """Fit as many groups at once as the method and memory allow."""
+    step = MOST_CELLS_AT_ONCE // (rows.k * max(rows.n_raters, 1))
+    if rows.group is None or one_at_a_time or step < 2:
+        yield from (definition.fit(part, distance) for part in rows.split(n_groups))
+        return
+    group = rows.group.astype(np.intp)
+    for start in range(0, n_groups, step):
+        size = min(step, n_groups - start)
+        chosen = (group >= start) & (group < start + size)
+        part, own = (rows, group) if chosen.all() else (rows.take(chosen), group[chosen] - start)
+        yield definition.fit(part, distance, Grouped(part.weight, own, size))
+
+
+def _described(
+    definition: Definition, fit: Fit, distance: Distance, asked: Inference, ratings: Ratings
+) -> Iterator[tuple[tuple[Any, ...], tuple[str, ...]]]:
+    """For each sample: the numbers of a `Coefficient`, and its notes."""
+    found = inference.uncertainty(definition, fit, asked)
+    if asked.method == "bootstrap":
+        found = inference.with_bootstrap(found, definition, fit.rows, distance, asked)
+    if asked.random_raters:
+        found = inference.with_random_raters(found, definition, fit, distance, asked)
+    observed, chance = (1 - d / fit.chance.correction for d in (fit.observed, fit.expected))
+    samples = by_sample(
+        fit.estimate, found.se, found.low, found.high, found.test_se, found.test_df,
+        observed, chance, fit.n_subjects,
+    )  # fmt: skip
+    tested = definition.model.corrects or asked.null != 0
+    for numbers, notes in zip(samples, cautions(fit, ratings), strict=True):
+        estimate, se, low, high, test_se, df, p_o, p_c, n = numbers
+        p_value = math.nan
+        if tested and test_se > 1e-12:
+            p_value = two_sided_p((estimate - asked.null) / test_se, df)
+        if high - low < 1e-12 and asked.population is None:
+            notes.append('This interval has no width here. `interval="score"` gives one that has.')
+        if estimate == estimate and se != se and n > 1:
+            notes.append("There are too few clusters or raters for a standard error.")
+        if found.n_undefined_resamples:
+            notes.append(f"Left out {counted(found.n_undefined_resamples, 'undefined resample')}.")
+        ci = Interval(low, high, asked.confidence_level, asked.method)
+        yield (estimate, se, ci, p_value, asked.null, p_o, p_c, round(n)), tuple(notes)
+
+
+def _noting_single_ratings(results: list[Coefficient], ratings: Ratings) -> list[Coefficient]:
+    """Say how many subjects a coefficient that needs pairs has left out."""
+    rows = ratings.patterns(raters=results[0].name == "cohen_kappa")
+    single = rows.size == 1
+    if not single.any():
+        return results
+    group = np.zeros(len(rows), int) if rows.group is None else rows.group
+    counts = np.bincount(group[single], rows.weight[single], len(results))
+    note = "{} leaves out {} with only one rating."
+    return [
+        replace(r, notes=(*r.notes, note.format(title_of(r.name), counted(n, "subject"))))
+        if n
+        else r
+        for r, n in zip(results, counts, strict=True)
+    ]
