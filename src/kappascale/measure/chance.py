@@ -64,6 +64,10 @@ class Chance:
         """The mean distance between two guesses."""
         return np.vecdot(self.guess, self.from_guess)
 
+    def table(self) -> Floats:
+        """The k x k chances of each pair of guesses, on the last two axes."""
+        return self.guess[..., :, None] * self.guess[..., None, :]
+
 
 class Pooled(Chance):
     """Scott and Fleiss: all raters guess from the pooled margins. D_e = p'Vp."""
@@ -138,7 +142,7 @@ class OwnMargins(Chance):
         self.n_rated = np.maximum(n_rated, 1)
         self.m = self.tallies / self.n_rated
         n_raters = (n_rated > 0).sum(axis=-2, keepdims=True)
-        others = shares(self.m.sum(axis=-2, keepdims=True) - self.m)
+        self.others = others = shares(self.m.sum(axis=-2, keepdims=True) - self.m)
         self.from_others = self.distance.mean_from(others)
         if not self.distance.symmetric:  # the second of two raters is in V's columns
             self.from_others[..., 1, :] = self.distance.transposed.mean_from(others[..., 1, :])
@@ -154,3 +158,8 @@ class OwnMargins(Chance):
     @cached_property
     def guess(self) -> Floats:
         return shares(self.tallies.sum(axis=-2))
+
+    def table(self) -> Floats:
+        pairs = self.m.mT @ self.others
+        table: Floats = over(pairs, pairs.sum(axis=(-2, -1), keepdims=True))
+        return table
