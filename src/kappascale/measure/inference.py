@@ -85,8 +85,8 @@ def uncertainty(definition: Definition, fit: Fit, asked: Inference) -> Uncertain
     variance, level = variance_of(fit), asked.confidence_level
     n, clustered = variance.n_units, fit.rows.cluster is not None
     unsampled = _unsampled_share(fit, asked.population)
-    enough = over(n - 1, np.maximum(n - 1, 0))  # 1, or NaN with fewer than two units
-    bessel = enough if definition.two_raters and not clustered else over(n, enough * (n - 1))
+    enough = bessel_factor(n, table=True)  # 1, or NaN with fewer than two units
+    bessel = bessel_factor(n, table=definition.two_raters and not clustered)
     se = np.sqrt(unsampled * bessel * variance.uu) * fit.chance.correction
 
     if asked.method == "score":
@@ -102,6 +102,11 @@ def uncertainty(definition: Definition, fit: Fit, asked: Inference) -> Uncertain
         under_null = null_variance(fit, isinstance(fit.distance, Nominal))
         test_se = np.where(np.isnan(under_null), se, np.sqrt(under_null) * enough)
     return Uncertainty(se, low, high, test_se, n - 1 if clustered else math.inf)
+
+
+def bessel_factor(n_units: Value, table: bool = False) -> Value:
+    """n / (n - 1), or 1 for the variance of a two-rater table. NaN with fewer than two units."""
+    return over(n_units - 1 if table else n_units, np.maximum(n_units - 1, 0))
 
 
 def _unsampled_share(fit: Fit, population: int | None) -> Value:

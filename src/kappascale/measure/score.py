@@ -41,7 +41,7 @@ def score_limits(fit: Fit, variance: Variance, z: Value) -> tuple[Value, Value]:
     terms = [over(fit.theta, unit), z, farthest, *s, *_guessing(fit, variance.design_effect)]
     if np.ndim(fit.theta) == 0:
         terms = [float(term) for term in terms]
-    most, least = _limits_of_theta(follows, *terms)
+    most, least = limits_of_theta(follows, *terms)
     return 1 - unit * most, 1 - unit * least
 
 
@@ -61,7 +61,7 @@ def _guessing(fit: Fit, design_effect: Value) -> Guessing:
     )
 
 
-def _limits_of_theta(follows: float, *terms: Value) -> tuple[Value, Value]:
+def limits_of_theta(follows: float, *terms: Value) -> tuple[Value, Value]:
     """The largest and the smallest θ = D_o / D_e that the tests accept."""
     theta, z, farthest, uu, ub, bb, zeta1, zeta2, h0, h1, h2 = terms
     kappa, z2 = 1 - theta, z * z
