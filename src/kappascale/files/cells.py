@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
+from itertools import compress, zip_longest
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kappascale.errors import RatingsError
+from kappascale.ratings.encoding import Column
 
 MAX_COLUMNS = 100_000
 MAX_CELLS = 200_000_000
@@ -53,16 +54,22 @@ class Cells:
         """The rows that the mask leaves."""
         if not unwanted.any():
             return self
-        kept = np.flatnonzero(~unwanted)
-        columns = [[c[i] for i in kept] if isinstance(c, list) else c[kept] for c in self.columns]
-        return replace(self, columns=columns, rows=np.asarray(self.rows)[kept])
+        kept = ~unwanted
+        columns = [
+            list(compress(column, kept)) if isinstance(column, list) else column.filter(kept)
+            for column in self.columns
+        ]
+        rows = self.rows
+        numbers = np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
+        return replace(self, columns=columns, rows=numbers[kept])
 
-    def without_blank_rows(self, names: Sequence[str]) -> Cells:
-        """The rows that hold something in one of these columns."""
+    def without_blank_rows(self, names: Sequence[str] = ()) -> Cells:
+        """The rows that hold something in one of these columns, or by default in any."""
         unwanted = np.ones(len(self), dtype=bool)
-        for name in names:
-            if unwanted.any():
-                unwanted &= blank(self[name])
+        for column in map(self.__getitem__, names) if names else self.columns:
+            unwanted &= blank(column)
+            if not unwanted.any():
+                break
         return self.without(unwanted)
 
     def grid(self, rows: slice) -> list[list[Cell]]:
@@ -126,4 +133,23 @@ def blank(values: Values) -> NDArray[np.bool_]:
     """Where a column holds nothing."""
     if isinstance(values, list):
         return np.array([value in (None, "") for value in values], dtype=bool)
-    return np.asarray(values.is_null())
+    if values.dtype.is_integer():
+        return np.asarray(values.is_null())
+    return np.asarray((values == "").fill_null(True))
+
+
+def spread(values: Values, most: int) -> list[Any]:
+    """Cells at even steps from the first row to the last."""
+    return list(values[:: len(values) // most + 1])
+
+
+def is_empty(values: Values) -> bool:
+    """Whether a column holds nothing at all."""
+    all_null = not isinstance(values, list) and values.null_count() == len(values)
+    return all_null or bool(blank(values).all())
+
+
+def occurrences(column: Column) -> NDArray[np.intp]:
+    """How often each label of an encoded column occurs."""
+    codes = column.codes if column.codes.min(initial=0) >= 0 else column.codes[column.codes >= 0]
+    return np.bincount(codes, minlength=len(column.labels))

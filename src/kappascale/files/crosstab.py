@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from kappascale.errors import RatingsError, quoted
+from kappascale.files import labels
 from kappascale.files.cells import Cells, trimmed
 from kappascale.files.options import Options
 from kappascale.files.vocabulary import INDEX, SUBJECT, TOTAL, called, key, number, words
@@ -15,81 +16,112 @@ from kappascale.ratings.model import Ratings
 
 
 def is_table(table: Cells, options: Options) -> bool:
-    """Whether the first column repeats the header's labels, as in a cross-table."""
+    """Whether a column repeats the header's labels, as in a cross-table."""
+    if options.layout:
+        return options.layout == "table"
     named = options.subject or options.rater or options.raters or options.by or options.cluster
-    if options.layout or options.transpose or named or called(SUBJECT, table.names[:1]):
+    if options.transpose or named or not 3 <= len(table.names) >= len(table) / 2 - 2:
         return False
-    if len(table.names) < 3 or len(table) > 2 * len(table.names) + 5:
-        return False
-    across = {key(name) for name in table.names[1:] if not _is_total(name)}
-    down = {key(cell) for cell in table.columns[0] if trimmed(cell) and not _is_total(cell)}
-    is_index = all(isinstance(label, int) for label in down)
-    needed = len(across | down) if is_index and 0 in down else max(len(across), len(down)) / 2
-    return len(across & down) >= max(needed, 1)
+    stub = _stub(table)
+    return stub is not None and not called(SUBJECT, [stub])
 
 
-def read_table(table: Cells, options: Options) -> Ratings:
-    """A cross-table, with labels or without. Totals are checked and left out."""
-    table = table.without_blank_rows(table.names)
-    down = [trimmed(cell) for cell in table.columns[0]]
-    is_bare = all(number(cell) is not None for cell in down) and len(down) == len(table.names)
-    across = table.names if is_bare else table.names[1:]
-    cells = numbers(table, across)
-    if is_bare or (table.names[-1].startswith("column ") and table.header_row is None):
-        return _unlabelled(table, cells, options)
-    notes = []
-    if len(down) > 1 and (down[-1] is None or _is_total(down[-1])):
-        _check_totals(cells, table)
-        cells, down, notes = cells[:-1], down[:-1], ["Left out the row of totals."]
-    if len(across) > 1 and (called(INDEX, across[-1:]) or _is_total(across[-1])):
-        _check_totals(cells.T, table)
-        cells, across = cells[:, :-1], across[:-1]
-        notes.append("Left out the column of totals.")
-    if None in down:
-        raise RatingsError(f"There is no label in {table.locate(down.index(None))}.")
-    both = categories(table, [*across, *map(str, down)], options)
-    rows, columns = both[len(across) :], both[: len(across)]
-    return build.table(cells, rows, columns, options.declaration).with_origin(notes)
+def _stub(table: Cells) -> str | None:
+    """The column of row labels: at one end, and sharing at least half of the header's labels."""
+    for stub in (*table.names[:2], table.names[-1]):
+        across = {key(name) for name in table.names if name != stub and not _is_total(name)}
+        cells = [key(cell) for cell in table[stub] if trimmed(cell) and not _is_total(cell)]
+        down = set(cells)
+        is_exact = stub != table.names[0] or 0 in down  # a data frame's index starts at 0
+        is_exact &= all(isinstance(label, int) for label in down)
+        needed = len(across | down) if is_exact else max(len(across), len(down), 2) / 2
+        if len(across & down) >= needed and len(down) == len(cells):
+            return stub
+    return None
 
 
-def _unlabelled(table: Cells, cells: Floats, options: Options) -> Ratings:
-    if cells.shape[0] != cells.shape[1]:
-        raise RatingsError(f"The table in {table.file} has no labels, so it must be square.")
-    labels = categories(table, table.names[: len(cells)], options)
-    return build.table(cells, labels, labels, options.declaration)
+def read_table(table: Cells, options: Options) -> tuple[Ratings, list[str]]:
+    """A cross-table, and the columns that it used. Totals are checked and left out."""
+    stub = _stub(table)
+    if stub is None and not _has_numbers(table, table.names[0]):
+        stub = table.names[0]
+    across = [name for name in table.names if name != stub and _may_count(table, name)]
+    rows = zip(*(table[name] for name in across), strict=True)
+    table = table.without(np.array([not any(map(_is_number, row)) for row in rows], bool))
+    if stub is None and len(across) == len(table) + 1:
+        stub = across.pop(0)
+    used, cells = [*filter(None, [stub]), *across], numbers(table, across)
+    if stub is None and len(across) != len(table):
+        raise RatingsError(f"The table in {table.file} has no row labels, so it must be square.")
+    down = across if stub is None else [str(trimmed(cell) or "") for cell in table[stub]]
+    if len(called(INDEX, across)) == len(across) == len(down):  # no header
+        across = down
+    else:
+        cells, down, across, notes = _without_totals(cells, down, across, table.file)
+        table = table.noting(*notes)
+    if "" in down:
+        raise RatingsError(f"There is no label in {table.locate(down.index(''))}.")
+    both = categories(table, across if down is across else [*down, *across], options)
+    ratings = build.table(cells, both[: len(down)], both[-len(across) :], options.declaration)
+    return ratings.with_origin(table.notes), used
+
+
+def _is_number(cell: object) -> bool:
+    return number(trimmed(cell)) is not None
+
+
+def _has_numbers(table: Cells, name: str) -> bool:
+    return any(map(_is_number, table[name]))
+
+
+def _may_count(table: Cells, name: str) -> bool:
+    return _has_numbers(table, name) or not any(map(trimmed, table[name]))
 
 
 def _is_total(label: object) -> bool:
     return bool(TOTAL.fullmatch(words(label)))
 
 
-def _check_totals(cells: Floats, table: Cells) -> None:
-    sums = cells[:-1].sum(axis=0)
-    if (wrong := np.flatnonzero(sums != cells[-1])).size:
-        raise RatingsError(
-            f"A total in {table.file} is {cells[-1, wrong[0]]:g}, but its counts add up to "
-            f"{sums[wrong[0]]:g}. Correct the table, or delete its totals."
-        )
+def _without_totals(
+    cells: Floats, down: list[str], across: list[str], file: str
+) -> tuple[Floats, list[str], list[str], list[str]]:
+    """Totals are known by their name, by having none, or by adding up both ways."""
+    adds_up = (
+        min(cells.shape) > 2
+        and number(down[-1]) is None
+        and all((side[:-1].sum(axis=0) == side[-1]).all() for side in (cells, cells.T))
+    )
+    kept, notes = [], []
+    for names, side in ((down, "row"), (across, "column")):
+        is_total = np.array([_is_total(name) for name in names])
+        is_total[-1] |= adds_up or bool(called(INDEX, names[-1:]))
+        sums = cells[~is_total].sum(axis=0)
+        for row in cells[is_total]:
+            if (wrong := np.flatnonzero(row != sums)).size:
+                raise RatingsError(
+                    f"A total in {file} is {row[wrong[0]]:g}, but its counts add up to "
+                    f"{sums[wrong[0]]:g}. Correct the table, or delete its totals."
+                )
+            notes.append(f"Left out the {side} of totals.")
+        kept.append([name for name, total in zip(names, is_total, strict=True) if not total])
+        cells = cells[~is_total].T
+    return cells, kept[0], kept[1], notes
 
 
 def categories(table: Cells, names: Sequence[str], options: Options) -> list[Hashable]:
     """The labels that head columns of counts. With no header, the declared ones or 1, 2, 3…"""
     if len(called(INDEX, names)) < len(names):
-        first: dict[Hashable, Hashable] = {}
-        return [
-            name if name in options.labels else first.setdefault(key(name), _label(name))
-            for name in names
-        ]
+        read = labels.clean([list(names)], options, lambda _: f"the labels of {table.file}")
+        (column,) = read.columns
+        # A marker such as NA stays, so that the scale reports its counts as missing.
+        found = (column.label(code) for code in column.codes)
+        return [name if label is None else label for name, label in zip(names, found, strict=True)]
     if options.labels and len(options.labels) != len(names):
         raise RatingsError(
             f"The scale has {len(options.labels)} categories, "
             f"but {table.file} has {len(names)} columns of counts."
         )
     return list(options.labels or range(1, len(names) + 1))
-
-
-def _label(name: str) -> Hashable:
-    return name if (value := number(name)) is None else value
 
 
 def numbers(table: Cells, names: Sequence[str]) -> Floats:
@@ -103,7 +135,7 @@ def numbers(table: Cells, names: Sequence[str]) -> Floats:
         values = [0 if cell in (None, "-", "–", ".") else number(cell) for cell in cells]
         for code, (cell, value) in enumerate(zip(cells, values, strict=True)):
             # 1,200 and 1.000 are thousands in one country and fractions in another.
-            if value is None or (cell and len(cell) > 4 and str(cell)[-4] in ",."):
+            if value is None or (value and str(cell)[-4:-3] in (",", ".")):
                 raise RatingsError(
                     f"{quoted(cell)} in {table.locate(int((column.codes == code).argmax()))} is "
                     "not a count. Counts are whole numbers, with no mark between thousands."

@@ -4,18 +4,23 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
 from kappascale.errors import RatingsError, quoted
-from kappascale.files.cells import LARGE_FILE, MAX_COLUMNS, Cells, check_size, from_rows
+from kappascale.files.cells import LARGE_FILE, Cells, check_size, from_rows
 
 DELIMITERS = ",;\t|"
 SAMPLE_ROWS = 200
+MAX_LINE = 32_000_000  # bytes
 
 
 def parse(data: bytes, file: str, delimiter: str | None) -> Cells:
     """Split UTF-8 text into cells."""
+    for at in range(0, len(data) - MAX_LINE, MAX_LINE // 4):
+        if data.find(b"\n", at, at + MAX_LINE) < 0:
+            raise RatingsError(f"{file} has a line that is longer than the limit of 32 MB.")
     sample = data[:16_000].decode(errors="ignore")
     delimiter = {"tab": "\t", "\\t": "\t"}.get(delimiter or "", delimiter) or _delimiter(sample)
     if len(delimiter) != 1 or delimiter in '"\r\n':
@@ -36,7 +41,7 @@ def _delimiter(sample: str) -> str:
     if declared := re.match(r'"?sep=(.)"?\r?\n', sample):
         return declared[1]
     lines = sample.splitlines(keepends=True)[:60]
-    unquoted = re.sub(r'"[^"]*"', "", sample).splitlines()
+    unquoted = re.sub(r'"[^"]*"', "_", sample).splitlines()
     seen = {d: sum(d in line for line in unquoted) for d in DELIMITERS}
     candidates = [d for d in DELIMITERS if seen[d] > max(seen.values()) / 2]
     if len(candidates) > 1:
@@ -45,7 +50,9 @@ def _delimiter(sample: str) -> str:
         dialect = Detector().detect("".join(lines), delimiters=candidates)
         if dialect is not None and dialect.delimiter in candidates:
             return str(dialect.delimiter)
-    return max(candidates, key=seen.__getitem__, default=",")
+    spaced = {len(line.split()) for line in unquoted[1:-1] if line.strip()}
+    default = " " if len(spaced) == 1 and spaced != {1} else ","
+    return max(candidates, key=seen.__getitem__, default=default)
 
 
 def _rows(data: bytes, file: str, delimiter: str) -> Iterator[list[str]]:
@@ -78,15 +85,11 @@ def _split_fast(data: bytes, file: str, delimiter: str, width: int) -> Cells | N
     """Split by Polars, or None for text that breaks the CSV standard, which it cannot place."""
     import polars as pl
 
-    spare = min(8, MAX_COLUMNS - width)  # for rows longer than those of the sample
-    try:
-        frame = pl.read_csv(
-            data,
-            has_header=False,
-            separator=delimiter,
-            schema={str(i): pl.String for i in range(width + spare)},
-            missing_columns="insert",
-        )
-    except (pl.exceptions.PolarsError, ValueError):
-        return None
-    return Cells(file, frame.get_columns(), range(1, frame.height + 1))
+    for n_columns in (width, width + 8):  # a later row may be longer than those of the sample
+        schema = {str(i): pl.String for i in range(n_columns)}
+        with suppress(pl.exceptions.PolarsError, ValueError):
+            frame = pl.read_csv(
+                data, has_header=False, separator=delimiter, schema=schema, missing_columns="insert"
+            )
+            return Cells(file, frame.get_columns(), range(1, frame.height + 1))
+    return None

@@ -16,7 +16,6 @@ from kappascale.files.cells import Cells
 from kappascale.files.options import Options
 
 MAX_UNPACKED = 2_000_000_000
-MAX_LINE = 64_000_000
 STANDARD_INPUT = Path("-")
 JSON_START = re.compile(rb'\s*(\[\s*([\[{\]]|$)|\{\s*("|\}|$))')
 
@@ -31,7 +30,7 @@ def expand(files: File | Sequence[File]) -> list[Path]:
             f"`read` takes paths, not {type(files).__name__}. "
             "For data in memory, use `Ratings.from_wide` or `Ratings.from_long`."
         )
-    paths = []
+    paths: list[Path] = []
     for name in (os.path.expanduser(file) for file in given):  # noqa: PTH111
         exact = name == "-" or os.path.lexists(name)
         found = [name] if exact else sorted(glob.glob(name, recursive=True))  # noqa: PTH207
@@ -101,10 +100,8 @@ def _as_utf8(data: bytes, file: str, encoding: str | None) -> tuple[bytes, list[
         raise _not_text(file)
     if b"\r" in data and re.search(rb"\r(?!\n)", data):
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    step = MAX_LINE // 2
-    if any(data.find(b"\n", at, at + step) < 0 for at in range(0, len(data) - step, step)):
-        if not JSON_START.match(data):
-            raise RatingsError(f"{file} has a line of over {step // 10**6} MB, which is the limit.")
+    if data.startswith(b"```"):  # pasted from a chat or a page, with its fence
+        data = re.sub(rb"(?m)^```.*", b"", data)
     return data, notes
 
 

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING
 
 from kappascale.errors import listing
-from kappascale.files.cells import Values, trimmed
+from kappascale.files import suspects
+from kappascale.files.cells import Values, occurrences, trimmed
 from kappascale.ratings.arrays import translate
+from kappascale.ratings.coding import Locate
 from kappascale.ratings.encoding import Column, encode
 from kappascale.ratings.labels import loose
 
 if TYPE_CHECKING:
     import polars as pl
 
+CROWD = 100  # raters
 WHOLE = r"^(-?\d+)\.0$"  # as a data frame writes ids once one of them is missing
 UNTIDY = r"^\s|\s$|\.0$|^$|[^\x00-\x7f]"
 _WHOLE, _INTEGER = re.compile(WHOLE), re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)
@@ -82,3 +86,18 @@ def names(values: Values, notes: list[str], *, numbered: bool = False) -> Column
     name_of = spellings(cells, notes)
     labels = [name_of[cell] for cell in cells]
     return Column(column.codes, list(map(_as_integer, labels)) if numbered else labels)
+
+
+def misspelt(raters: Column, locate: Locate) -> list[str]:
+    """Notes on raters who may be another, mistyped. A crowd's names are too alike to tell."""
+    if len(raters.labels) > CROWD:
+        return []
+    tally: Counter[str] = Counter()
+    for name, count in zip(raters.labels, occurrences(raters).tolist(), strict=True):
+        tally[name or ""] += count
+
+    def where(name: object) -> str:
+        return locate(int((raters.codes == raters.labels.index(name)).argmax()))
+
+    del tally[""]
+    return suspects.misspellings(tally, where, "rater")

@@ -1,6 +1,5 @@
 """From the text of rating cells to labels. Only distinct cells are looked at."""
 
-import math
 import re
 import unicodedata
 from collections import Counter
@@ -10,18 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from kappascale.errors import RatingsError, counted, listing, quoted
-from kappascale.files import suspects
-from kappascale.files.cells import Values, trimmed
+from kappascale.files import measurements, suspects
+from kappascale.files.cells import Values, occurrences, trimmed
 from kappascale.files.options import Options
 from kappascale.files.suspects import Where
 from kappascale.files.vocabulary import MISSING, key, number
-from kappascale.ratings.arrays import Ints, translate
 from kappascale.ratings.coding import Locate
 from kappascale.ratings.encoding import Column, encode
 from kappascale.ratings.labels import loose, natural
 from kappascale.ratings.scale import Declaration
 
-MANY_VALUES = 5_000  # from here on, numbers are measurements, and are converted in bulk
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 
 
@@ -36,18 +33,16 @@ class Labelled:
 
 def clean(cells: Sequence[Values], options: Options, locate: Locate) -> Labelled:
     """Read columns of rating cells."""
+    if measurements.are_many(cells) and (measured := _measured(cells, options, locate)):
+        return measured
     columns = [encode(column).compact() for column in cells]
     raw = [_listed(column) for column in columns]
-    counts = [np.bincount(c.codes[c.codes >= 0], minlength=len(c.labels)) for c in columns]
+    counts = [occurrences(column) for column in columns]
 
     def where(cell: object) -> str:
         pairs = zip(columns, raw, strict=True)
         return locate(min(int((c.codes == r.index(cell)).argmax()) for c, r in pairs if cell in r))
 
-    if max(map(len, raw)) > MANY_VALUES and (
-        measured := _measurements(columns, raw, counts, options, where)
-    ):
-        return measured
     tally: Counter[Hashable] = Counter()
     for own, times in zip(raw, counts, strict=True):
         tally.update(dict(zip(own, times.tolist(), strict=True)))
@@ -165,41 +160,22 @@ def _check_commas(texts: Iterable[object], options: Options, where: Where) -> No
         )
 
 
-def _measurements(
-    columns: list[Column],
-    raw: list[list[Hashable]],
-    counts: list[Ints],
-    options: Options,
-    where: Where,
-) -> Labelled | None:
-    """Very many distinct numbers, as arrays. None if there is anything else but gaps."""
+def _measured(cells: Sequence[Values], options: Options, locate: Locate) -> Labelled | None:
+    """Measurements, converted in bulk. None if there is anything but numbers and gaps."""
     if options.labels or options.label_separator or options.decimal:
         return None
-    values = [np.fromiter(map(_float, own), float, len(own)) for own in raw]
-    named = [value for marker in options.missing if (value := number(str(marker))) is not None]
-    is_number = [np.isfinite(own) & ~np.isin(own, named) for own in values]
-    others: Counter[Hashable] = Counter()
-    for own, times, good in zip(raw, counts, is_number, strict=True):
-        others.update({own[i]: int(times[i]) for i in np.flatnonzero(~good)})
-    words, notes = _without_gaps(others, options)
+    gaps = [value for marker in options.missing if (value := number(str(marker))) is not None]
+    values, others, commas = zip(*(measurements.convert(c, gaps) for c in cells), strict=True)
+    words, notes = _without_gaps(sum(others, Counter()), options)
     if words:
         return None
-    _check_commas((cell for own in raw for cell in own), options, where)
-    numbers = [
-        Column(translate(column.codes, np.where(good, good.cumsum() - 1, -1)), own[good])
-        for column, own, good in zip(columns, values, is_number, strict=True)
-    ]
+
+    def where(cell: object) -> str:
+        value = number(cell) if isinstance(cell, str) else cell
+        return locate(int(np.logical_or.reduce([own == value for own in values]).argmax()))
+
+    _check_commas((text for own in commas for text in own), options, where)
+    together = encode(np.column_stack(values) if len(values) > 1 else values[0])
     if options.declaration.scores is None:
-        suspects.check_codes(
-            np.unique(np.concatenate([column.labels for column in numbers])),
-            lambda x: where(next(r[i] for r, v in zip(raw, values, strict=True)
-                                 for i in np.flatnonzero(v == x))),
-        )  # fmt: skip
-    return Labelled(numbers, options.declaration, notes)
-
-
-def _float(cell: Hashable) -> float:
-    try:
-        return float(cell)  # type: ignore[arg-type]
-    except (TypeError, ValueError):
-        return math.nan if (value := number(cell)) is None else value
+        suspects.check_codes(together.compact().labels.astype(float), where)
+    return Labelled([together], options.declaration, notes)

@@ -6,16 +6,15 @@ from typing import Any
 import numpy as np
 
 from kappascale.errors import RatingsError, quoted
-from kappascale.files import crosstab, header, identifiers, labels, roles, transposition
+from kappascale.files import crosstab, identifiers, labels, roles, transposition, trimming
 from kappascale.files.cells import Cells
 from kappascale.files.options import Options
 from kappascale.files.roles import Roles
 from kappascale.files.vocabulary import SUBJECT, called
 from kappascale.ratings import build, guards
-from kappascale.ratings.encoding import Column, encode
+from kappascale.ratings.encoding import Column
 from kappascale.ratings.keys import key_of
-from kappascale.ratings.labels import loose
-from kappascale.ratings.model import Ratings
+from kappascale.ratings.model import Ratings, place_of
 from kappascale.ratings.repeats import REMEDY
 
 LOOKS_LIKE = {
@@ -29,15 +28,16 @@ LOOKS_LIKE = {
 
 def ratings_in(table: Cells, options: Options) -> Ratings:
     """Find the layout of one table, unless it is given, and read it."""
-    if options.layout == "table" or crosstab.is_table(table, options):
-        return echoed(crosstab.read_table(table, options), table, Roles(ratings=table.names))
-    table = header.without_footer(table)
+    if crosstab.is_table(table, options):
+        ratings, used = crosstab.read_table(table, options)
+        return echoed(ratings, replace(table, notes=()), Roles(ratings=used))
+    table = trimming.without_footer(table)
     if options.transpose:
         table, options = transposition.turn(table, options)
     if options.layout == "counts":
         found = roles.counts(table, options)
         return echoed(counts(table, found, options), table, found)
-    if roles.is_long(table, options):
+    if roles.is_long(table, options) or (options.rating and not options.layout):
         found = roles.long(table, options)
         return echoed(long(table, found, options), table, found)
     found = roles.wide(table, options)
@@ -76,12 +76,13 @@ def wide(table: Cells, found: Roles, options: Options) -> Ratings:
 def long(table: Cells, found: Roles, options: Options) -> Ratings:
     notes: list[str] = []
     rater = identifiers.names(table[str(found.rater)], notes)
-    rating = encode(table[found.ratings[0]])
+    notes += identifiers.misspelt(rater, table.locate)
     if options.raters:  # what the others wrote must not stop the reading
-        wanted = {loose(name) for name in options.raters}
-        is_other = np.array([x is not None and loose(x) not in wanted for x in rater.labels] + [0])
-        rating = Column(np.where(is_other[rater.codes], -1, rating.codes), rating.labels)
-    read = labels.clean([rating], options, table.locate)
+        known = [name for name in dict.fromkeys(rater.labels) if name is not None]
+        wanted = {None, *(known[place_of(name, known, "rater")] for name in options.raters)}
+        is_other = np.array([name not in wanted for name in [*rater.labels, None]])[rater.codes]
+        table, rater = table.without(is_other), rater.take(~is_other)
+    read = labels.clean([table[found.ratings[0]]], options, table.locate)
     (rating,) = _with_orders(read.columns, table, found)
     keys = _keys(table, found, options, notes)
     try:
@@ -113,10 +114,12 @@ def _keys(table: Cells, found: Roles, options: Options, notes: list[str]) -> dic
 
 
 def _with_orders(columns: list[Column], table: Cells, found: Roles) -> list[Column]:
+    if not table.orders:
+        return columns
     orders = (table.orders.get(name) for name in found.ratings)
     return [
         replace(column, order=tuple(label.strip() for label in order)) if order else column
-        for column, order in zip(columns, orders, strict=True)
+        for column, order in zip(columns, orders, strict=False)
     ]
 
 
@@ -144,6 +147,7 @@ def _with_advice(error: RatingsError, table: Cells, found: Roles) -> RatingsErro
     before, is_about_repeats, _ = str(error).partition(REMEDY)
     if not is_about_repeats:
         return error
+    long_remedy = "" if found.rater else f" {roles.LONG_REMEDY}"
     names = [*found.subject, *found.by, *filter(None, [found.rater])]
     row = key_of([table[name] for name in names])
     others = {name: key_of([table[name]]) for name in found.others(table)[:20]}
@@ -155,6 +159,6 @@ def _with_advice(error: RatingsError, table: Cells, found: Roles) -> RatingsErro
             return RatingsError(
                 f'{before}The column {quoted(name)} tells such rows apart: give `by="{name}"` for '
                 f'a result for each {name}, or `subject="{subject}"` to pool them. '
-                f"{'' if found.rater else roles.LONG_REMEDY + ' '}Or {REMEDY[0].lower()}{REMEDY[1:]}"
+                f"Otherwise, {REMEDY[0].lower()}{REMEDY[1:]}{long_remedy}"
             )
-    return error if found.rater else RatingsError(f"{error} {roles.LONG_REMEDY}")
+    return RatingsError(f"{error}{long_remedy}")

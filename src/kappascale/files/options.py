@@ -39,6 +39,8 @@ class Options:
         check_choice("duplicates", self.duplicates, DUPLICATE_RULES)
         if self.label_separator == "":
             raise RatingsError("`label_separator=` cannot be empty.")
+        if self.layout == "wide" and self.rater and not self.transpose:
+            raise RatingsError("`rater=` names one column of a long file. Did you mean `raters=`?")
         for option in _UNUSED.get(self.layout or "", ()):
             if getattr(self, option):
                 raise RatingsError(f'`{option}=` does not go with `layout="{self.layout}"`.')
@@ -59,6 +61,7 @@ class Options:
 
 
 _UNUSED = {
+    "wide": ("rating",),
     "long": ("transpose",),
     "table": ("subject", "rater", "rating", "raters", "by", "cluster", "transpose"),
     "counts": ("rater", "rating", "raters", "transpose"),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from kappascale.files.cells import Values
+from kappascale.files.cells import Values, spread
 from kappascale.files.vocabulary import DATE, MISSING, SHORT_SCALE, key, words
 
 SAMPLE = 1000
@@ -68,7 +68,7 @@ def profile(name: str, column: Values, gaps: frozenset[object]) -> Profile:
         column = [cell for cell in column if cell not in (None, "")]
     else:
         column = column.drop_nulls()
-    sample = list(column[:: len(column) // SAMPLE + 1])
+    sample = spread(column, SAMPLE)
     values = _values(sample, gaps)
     filled = len(values) / max(len(sample), 1) * len(column) / max(n_rows, 1)
     if len(values) < 20 and len(column) > len(sample):  # nearly every cell is a missing marker
@@ -102,11 +102,12 @@ def _overlap(a: Profile, b: Profile) -> float:
 def _similar_numbers(a: Profile, b: Profile) -> bool:
     (low_a, high_a), (low_b, high_b) = ((p.quantile(0.1), p.quantile(0.9)) for p in (a, b))
     gap = max(low_a, low_b) - min(high_a, high_b)
-    if len(a.counts) <= SHORT_SCALE and len(b.counts) <= SHORT_SCALE and gap <= 3:
-        narrow, wide = sorted((high_a - low_a, high_b - low_b))
-        return wide <= 10 or gap <= 0
     narrow, wide = sorted((high_a - low_a, high_b - low_b))
-    return (gap <= narrow and wide <= 4 * narrow) or min(_overlap(a, b), _overlap(b, a)) >= 0.5
+    shared = min(_overlap(a, b), _overlap(b, a))
+    are_short = max(len(a.counts), len(b.counts)) <= SHORT_SCALE
+    if are_short and gap <= 3 and (shared or a.is_whole == b.is_whole):
+        return wide <= 10 or gap <= 0
+    return shared >= 0.5 or (gap <= narrow and wide <= 4 * narrow)
 
 
 def groups(profiles: list[Profile]) -> list[list[Profile]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from kappascale.errors import RatingsError, listing
-from kappascale.files import formats, header, label_studio, layouts, lazy, several
+from kappascale.files import formats, label_studio, layouts, lazy, several, trimming
 from kappascale.files.cells import Cells
 from kappascale.files.formats import File
 from kappascale.files.options import Options
@@ -124,7 +124,7 @@ def _grids(path: Path, options: Options) -> list[Cells]:
 
 
 def _table(grid: Cells, options: Options) -> Cells:
-    table = header.table_in(grid, options.header_row, options.labels)
+    table = trimming.table_in(grid, options.header_row, options.labels)
     if not len(table) or not table.columns:
         raise NoRatersError(f"There are no ratings in {table.file}: it has no rows of data.")
     return label_studio.recognise(table)

@@ -1,5 +1,6 @@
 """Which column is the subject, which are the raters, and which are neither."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -13,13 +14,18 @@ from kappascale.files.vocabulary import (
     NOT_A_RATER,
     RATER,
     RATING,
+    SHORT_SCALE,
     SUBJECT,
     TOTAL,
     called,
     key,
+    words,
 )
 
 LONG_REMEDY = "If each row is one rating, give `subject=`, `rater=` and `rating=`."
+OTHER_LAYOUTS = (
+    ' If these columns are raters, give `layout="wide"`; if they are subjects, `transpose=True`.'
+)
 
 
 class NoRatersError(RatingsError):
@@ -36,6 +42,12 @@ class Roles:
     by: Sequence[str] = ()
     cluster: Sequence[str] = ()
     notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        keys = {*self.subject, *self.by, *self.cluster}
+        rated = [*self.ratings, *filter(None, [self.rater])]
+        if clash := [name for name, n in Counter(rated).items() if n > 1 or name in keys]:
+            raise RatingsError(f"The options give the column {listing(clash)} two roles.")
 
     def others(self, table: Cells) -> list[str]:
         """The columns that have no role."""
@@ -76,7 +88,8 @@ def is_long(table: Cells, options: Options) -> bool:
         return False
     if options.rating or called(RATING, free):
         return True
-    rest = sampled(table, [name for name in free if name not in called(SUBJECT, free)], options)
+    ids = set(called(SUBJECT, free)) - set(named)
+    rest = sampled(table, [name for name in free if name not in ids], options)
     return any(len(group) == 1 and group[0].name in named for group in groups(rest))
 
 
@@ -135,7 +148,7 @@ def only(found: list[str], option: str, table: Cells) -> str:
         raise RatingsError(
             f"Which column of {table.file} is the {option}? "
             f"Give `{option}=` one of {listing(found or table.names, 20)}."
-            + (" If each row is one rater, give `transpose=True`." if len(found) > 5 else "")
+            + (OTHER_LAYOUTS if option == "rating" and len(found) > 1 else "")
         )
     return found[0]
 
@@ -150,6 +163,9 @@ def with_subject(table: Cells, options: Options) -> tuple[Roles, list[Profile]]:
     ids = [p for p in profiles if p.name in named] + [
         p for p in profiles if p.name not in named and _is_id(p, profiles, table)
     ]
+    if roles.subject or any(p.distinct == 1 and not called(INDEX, [p.name]) for p in ids):
+        # Beside a real id, a column such as "patient" or "target" may hold ratings.
+        ids = [p for p in ids if p.distinct > 0.5 or words(p.name).endswith("id")]
     if not roles.subject and ids:
         # A name outranks an index, so that a repeated id is caught.
         candidates = [p for p in ids if p.name in named] or ids
@@ -167,7 +183,9 @@ def _chosen(table: Cells, options: Options) -> list[str]:
 def _is_id(column: Profile, profiles: list[Profile], table: Cells) -> bool:
     """Whether a column with no telling name identifies the rows."""
     others = [p for p in profiles if p is not column]
-    if column.distinct < 0.9 or column.filled < 0.9 or column.is_date:
+    if column.distinct < 0.9 or column.is_date:
+        return False
+    if column.filled < (0.5 if column is profiles[0] else 0.9):
         return False
     if called(NOT_A_RATER, [column.name]) or called(RATING, [column.name]):
         return False
@@ -214,7 +232,17 @@ def wide(table: Cells, options: Options) -> Roles:
         f"Ignored {listing(other)}, which share another scale. To rate them, give `raters=`."
         for other in names[1:]
     ]
-    return replace(roles, ratings=names[0], notes=tuple(notes))
+    return replace(roles, ratings=names[0], notes=(*notes, *_doubts(found[0])))
+
+
+def _doubts(raters: list[Profile]) -> list[str]:
+    """Name a column that is like the raters only in part, as a code for the hospital would be."""
+    family, size = Counter(p.family for p in raters).most_common(1)[0]
+    scale = {value for p in raters if p.family == family for value in p.counts}
+    odd = [p.name for p in raters if not p.family and p.counts.keys() != scale]
+    if not (family and size > 1 and odd and len(scale) <= SHORT_SCALE):
+        return []
+    return [f"Check that {listing(odd)} is a rater. If not, name the raters with `raters=`."]
 
 
 def _are_alike(a: Profile, b: Profile) -> bool:
@@ -243,8 +271,8 @@ def counts(table: Cells, options: Options) -> Roles:
     roles, rest = with_subject(table, options)
     scale = {key(label) for label in options.labels}
     aside = {name for kind in (NOT_A_RATER, TOTAL) for name in called(kind, table.names)}
-    words = {p.name for p in rest if not p.numbers}
+    text = {p.name for p in rest if not p.numbers}
     ids = set(roles.others(table)) - {p.name for p in rest}
     empty = ids - {p.name for p in sampled(table, sorted(ids), options)}
-    unused = (aside | words | ids - empty) - {n for n in table.names if key(n) in scale}
+    unused = (aside | text | ids - empty) - {n for n in table.names if key(n) in scale}
     return replace(roles, ratings=[name for name in roles.others(table) if name not in unused])

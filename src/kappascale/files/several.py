@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from kappascale.errors import RatingsError, listing
-from kappascale.files import header, layouts, roles
+from kappascale.files import layouts, roles, trimming
 from kappascale.files.cells import Cells, Values, as_cell, from_columns
 from kappascale.files.options import Options
 from kappascale.files.roles import NoRatersError, Roles
@@ -20,7 +20,7 @@ def ratings_in(tables: Sequence[Cells], paths: Sequence[Path], options: Options)
     """Each file holds one rater, or a batch of raters or of rows. Subjects are matched by id."""
     if options.layout in ("table", "counts") or options.transpose:
         raise RatingsError("Several files can be read together only if they are wide or long.")
-    tables = [header.without_footer(table) for table in tables]
+    tables = [trimming.without_footer(table) for table in tables]
     found = [_roles(table, options) for table in tables]
     notes = [f"{table.file}: {note}" for table in tables for note in table.notes]
     notes += _check_matching(tables, found)
@@ -36,7 +36,7 @@ def ratings_in(tables: Sequence[Cells], paths: Sequence[Path], options: Options)
 
     first = found[0]
     keys = [first.subject or ["(row)"], first.by, first.cluster]
-    joined = Roles(keys[0], first.rater or "(rater)", first.ratings[:1], *keys[1:])
+    joined = Roles(keys[0], first.rater or "(rater)", first.ratings[:1], first.by, first.cluster)
     names = [str(joined.rater), *joined.ratings, *(name for role in keys for name in role)]
     stacked = map(_stacked, zip(*(columns for _, columns in pieces), strict=True))
     ends = accumulate(len(table) for table, _ in pieces)

@@ -43,7 +43,7 @@ def review(
     _check_dates(words, tally.total(), place)
     if words:
         _check_words(words, tally.total(), place)
-        return _misspellings(words, place)
+        return misspellings(words, place, "category")
     if tally and not scored:
         check_codes(np.sort(np.array(list(tally), float)), place)
     return _merged_codes(label_of)
@@ -88,14 +88,14 @@ def _is_code(value: float, core: Floats) -> bool:
     gap, span = max(core[0] - value, value - core[-1]), core[-1] - core[0]
     if len(core) > SHORT_SCALE:
         return bool(gap > span and NINES.fullmatch(f"{value:g}"))
-    if not value.is_integer():
+    if not value.is_integer() or 0 <= value < core[0]:
         return False
     if value == -1 and len(core) > 2 and core[0] == 1:
         return True
     return bool(gap >= span and gap >= 4 * np.diff(core).min())
 
 
-def _misspellings(words: Counter[str], where: Where) -> list[str]:
+def misspellings(words: Counter[str], where: Where, noun: str) -> list[str]:
     """Name rare labels that are a slip of the finger away from common ones."""
     common = words.most_common(200)
     notes = []
@@ -110,7 +110,7 @@ def _misspellings(words: Counter[str], where: Where) -> list[str]:
         if len(word) < 100 and (close := get_close_matches(word, near, 1, cutoff=0.75)):
             notes.append(
                 f"{quoted(word)} ({counted(count, 'rating')}, first in {where(word)}) may be a "
-                f"misspelling of {quoted(close[0])}. It counts as a category of its own."
+                f"misspelling of {quoted(close[0])}. It counts as a {noun} of its own."
             )
     return notes[:5]
 

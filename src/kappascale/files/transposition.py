@@ -15,7 +15,6 @@ from kappascale.ratings.repeats import REMEDY
 
 def turn(table: Cells, options: Options) -> tuple[Cells, Options]:
     """The table with one row a subject, and the options that read it."""
-    table = table.without_blank_rows(table.names)
     who, subjects = _columns(table, options)
     raters = [f"row {row}" for row in table.rows]
     if who is not None:

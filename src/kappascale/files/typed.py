@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from kappascale.errors import RatingsError, quoted
 from kappascale.files.cells import Cells, Values, as_cell, from_columns
@@ -77,7 +77,7 @@ def labelled(data: bytes, file: str, encoding: str | None) -> Cells:
 
     columns, orders = {}, {}
     for name, column in values.items():
-        gaps = declared.missing_ranges.get(name, [])
+        gaps: list[Any] = declared.missing_ranges.get(name, [])
         labels = {
             code: label
             for code, label in meta.variable_value_labels.get(name, {}).items()
