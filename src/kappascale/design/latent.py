@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import entr, ndtr, ndtri
 
-from kappascale.design.shapes import Floats
+from kappascale.ratings.arrays import Floats
 
 # Integrals over the trait are sums: ∫ φ(u) f(u) du = MASS @ f(TRAIT).
 TRAIT = np.linspace(-6, 6, 601)
@@ -75,10 +75,15 @@ def information_kept(proportions: Floats, correlation: ArrayLike) -> Floats:
     return np.asarray(information(proportions, correlation) / continuous)
 
 
-def best_correlation(merit: Callable[[Floats], Floats], low: float, high: float) -> float:
-    """The correlation that maximises `merit`, to about 1e-7, by ever finer grids."""
-    for _ in range(10):
-        grid = np.linspace(low, high, 11)
-        best = int(np.argmax(merit(grid)))
-        low, high = grid[max(best - 1, 0)], grid[min(best + 1, 10)]
-    return float(grid[best])
+def best_correlation(merit: Callable[[float], float], low: float, high: float) -> float:
+    """The correlation at which `merit` peaks, to 1e-7, by golden-section search."""
+    golden = (5**0.5 - 1) / 2
+    best = low + golden * (high - low)
+    at_best = merit(best)
+    while abs(high - low) > 1e-7:  # `best` is always nearer to `high`, so the ends may swap
+        trial = high - golden * (high - low)
+        if (at_trial := merit(trial)) > at_best:
+            low, high, best, at_best = low, best, trial, at_trial
+        else:
+            low, high = high, trial
+    return best

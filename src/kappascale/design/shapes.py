@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kappascale.errors import RatingsError, check_choice, quoted
+from kappascale.ratings.arrays import Floats
 
-Floats = NDArray[np.float64]
 Shape = str | ArrayLike | Callable[[int], ArrayLike]
 
 MOST_CATEGORIES = 100_000

@@ -97,7 +97,7 @@ def _column_widths(table: Table, width: int) -> list[int]:
     cells = [max((_cell_width(row[c]) for row in table.rows), default=1) for c in columns]
     words = [max(map(_cell_width, name.split()), default=1) for name in table.header]
     widths = [max(cells[c], _cell_width(table.header[c]), 1) for c in columns]
-    headings_wrapped = [max(cells[c], min(words[c], NARROWEST_LABEL)) for c in columns]
+    headings_wrapped = [max(cells[c], min(words[c], NARROWEST_LABEL), 1) for c in columns]
     labels_wrapped = [
         min(least, NARROWEST_LABEL) if c < table.n_labels else least
         for c, least in enumerate(headings_wrapped)
@@ -111,7 +111,9 @@ def _column_widths(table: Table, width: int) -> list[int]:
             slack = [now - floor for now, floor in zip(widths, least, strict=True)]
             widths[slack.index(max(slack))] -= 1
         break
-    return widths
+    # A heading that has wrapped may no longer fill its column.
+    headings = [max(map(_cell_width, _wrap(table.header[c], widths[c]))) for c in columns]
+    return [min(widths[c], max(cells[c], headings[c], 1)) for c in columns]
 
 
 def _panels(widths: list[int], n_labels: int, width: int) -> list[list[int]]:

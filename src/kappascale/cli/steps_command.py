@@ -1,0 +1,58 @@
+"""`kappascale steps`."""
+
+from typing import Annotated
+
+import typer
+
+from kappascale.cli import lists
+from kappascale.cli.options import ConfidenceLevel
+from kappascale.cli.output import Output
+from kappascale.cli.source import Source
+
+
+def run(
+    source: Source,
+    output: Output,
+    keep: Annotated[
+        float, typer.Option(metavar="SHARE", help="The share of information to keep.")
+    ] = 0.9,
+    k: Annotated[
+        str | None,
+        typer.Option("--k", metavar="LIST", help="The numbers of steps to show; by default 2..20."),
+    ] = None,
+    shape: Annotated[
+        str | None,
+        typer.Option(
+            "--shape",
+            metavar="SHAPE",
+            help="How ratings will spread: uniform, triangular, peak, dip, or proportions such "
+            "as 1,3,1. By default, as in the pilot.",
+        ),
+    ] = None,
+    correlation: Annotated[
+        float | None,
+        typer.Option(metavar="RHO", help="With no file: how closely raters' judgements correlate."),
+    ] = None,
+    confidence_level: ConfidenceLevel = 0.95,
+) -> None:
+    """Recommend how many steps an ordered scale should have.
+
+    Fits a model to a pilot, and predicts agreement and information for other scales.
+
+    Example: kappascale steps pilot.csv --order 1..7 --k 3,5
+    """
+    from kappascale.design.resolution import steps
+    from kappascale.present.progress import bar
+
+    ratings = source.read() if source.files else None
+    with bar("Fitting") as progress:
+        result = steps(
+            ratings,
+            correlation=correlation,
+            shape=lists.shape(shape),
+            keep=keep,
+            k=lists.numbers("k", k),
+            confidence_level=confidence_level,
+            progress=progress,
+        )
+    output.show(result, inputs=source.files)

@@ -1,0 +1,84 @@
+"""Information and agreement against the number of steps, with the recommendation."""
+
+from collections import defaultdict
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from kappascale.design.prediction import LONGEST_SCALE, Prediction
+from kappascale.design.resolution import Steps
+from kappascale.present.plots import style
+
+MEASURES = {"quadratic_kappa": "quadratic kappa", "observed": "agreement", "kappa": "kappa"}
+
+
+def draw(result: Steps, ax: Axes) -> None:
+    if not result.rows:
+        style.resize(ax, 5, 1)
+        ax.text(0.5, 0.5, "No number of steps can be recommended.", ha="center", va="center")
+        ax.set_axis_off()
+        return
+    groups: dict[object, list[Prediction]] = defaultdict(list)
+    for row in result.rows:
+        groups[row.group].append(row)
+    style.resize(ax, 9, 4.4)
+    left, right = style.panels(ax, 1, 2)
+    _lines(left, groups, "information")
+    if len(groups) == 1:
+        _agreement(right, result.rows)
+    else:
+        _lines(right, groups, "quadratic_kappa")
+        right.set(ylabel="Predicted quadratic kappa", ylim=(0, 1))
+        right.set_title("Agreement in each group", loc="left")
+
+    target = f"target, {100 * result.keep:g}%"
+    left.axhline(result.keep, color=style.GREY, linewidth=1, linestyle="--", label=target)
+    left.set(ylabel="Information kept", ylim=(0, 1))
+    left.yaxis.set_major_formatter(PercentFormatter(1))
+    title = (
+        f"Use {result.recommended} steps" if result.recommended else "The target is out of reach"
+    )
+    left.set_title(title, loc="left")
+    for panel in (left, right):
+        _mark_sizes(panel, result, named=panel is left)
+    left.legend(loc="lower right")
+
+
+def _lines(ax: Axes, groups: dict[object, list[Prediction]], measure: str) -> None:
+    """One line a group. Groups that outnumber the colours are drawn alike, and not named."""
+    for index, (group, rows) in enumerate(groups.items()):
+        line = style.series(index)
+        line["label"] = None if group is None else style.label(group)
+        if len(groups) > len(style.COLOURS):
+            name = None if index else f"each of {len(groups):,} groups"
+            line = {"color": style.BLUE, "alpha": 0.4, "linewidth": 0.8, "label": name}
+        ax.plot([row.k for row in rows], [getattr(row, measure) for row in rows], **line)
+
+
+def _agreement(ax: Axes, rows: tuple[Prediction, ...]) -> None:
+    sizes = [row.k for row in rows]
+    for index, (measure, name) in enumerate(MEASURES.items()):
+        ax.plot(sizes, [getattr(row, measure) for row in rows], label=name, **style.series(index))
+    fixed = [row.fixed_agreement_kappa for row in rows]
+    ax.plot(sizes, fixed, ":", color=style.INK, label="kappa if agreement were fixed")
+    ax.set(ylabel="Predicted value", ylim=(0, 1))
+    ax.set_title("Agreement between two raters", loc="left")
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=2)
+
+
+def _mark_sizes(ax: Axes, result: Steps, named: bool) -> None:
+    def name(text: str) -> str | None:
+        return text if named else None
+
+    ax.set_xlim(ax.get_xlim())
+    if result.low and result.low != result.high:
+        span = result.low, result.high or LONGEST_SCALE
+        ax.axvspan(*span, color=style.PALE, zorder=0, label=name("range that the pilot allows"))
+    if result.recommended:
+        ax.axvline(result.recommended, color=style.INK, linewidth=1.2, label=name("advised"))
+    if result.pilot_steps:
+        pilot = name(f"pilot, {result.pilot_steps} steps")
+        ax.axvline(result.pilot_steps, color=style.GREY, linewidth=1.2, ls="-.", label=pilot)
+    ax.set_xlabel("Steps")
+    ax.grid(axis="y")
+    style.whole_ticks(ax)
