@@ -247,7 +247,10 @@ class Ratings:
         >>> ratings.merge([[1, 2]]).categories
         ('1+2', 3)
         """
-        scale, lookup = merged_scale(self.scale, groups)
+        return self.recode(*merged_scale(self.scale, groups))
+
+    def recode(self, scale: Scale, lookup: Ints) -> Ratings:
+        """The ratings on another scale, where category c becomes `lookup[c]`, or a gap for -1."""
         return replace(self, scale=scale, source=self.source.recode(lookup, len(scale)))
 
     def rescale(self, said: Declaration) -> Ratings:
@@ -259,12 +262,7 @@ class Ratings:
             kept = [label for label in self.categories if loose(label) not in gaps]
             said = replace(said, **{"order" if self.scale.ordered else "categories": kept})  # type: ignore[arg-type]
         coded = on_one_scale([Column(in_use, self.scale.labels)], said, lambda _: "the ratings")
-        return replace(
-            self,
-            scale=coded.scale,
-            source=self.source.recode(coded.codes[0], len(coded.scale)),
-            origin=replace(self.origin, notes=self.origin.notes + coded.notes),
-        )
+        return self.recode(coded.scale, coded.codes[0]).with_origin(coded.notes)
 
     def with_origin(self, notes: Sequence[str] = (), **facts: Any) -> Ratings:
         """The same ratings, with more facts of `Origin` and with `notes` before its own."""

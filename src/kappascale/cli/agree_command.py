@@ -1,0 +1,67 @@
+"""`kappascale agree`."""
+
+from typing import Annotated
+
+import typer
+
+from kappascale.cli.options import Coefficient, ConfidenceLevel, Minimum, Weights, require
+from kappascale.cli.output import Output
+from kappascale.cli.source import Source, option
+
+PANEL = "Uncertainty"
+
+
+def run(
+    source: Source,
+    output: Output,
+    weights: Weights = None,
+    coefficient: Coefficient = None,
+    level: Annotated[
+        str | None,
+        typer.Option(
+            "--level", metavar="LEVEL", help="Lead with alpha: nominal, ordinal, interval or ratio."
+        ),
+    ] = None,
+    only: Annotated[bool, typer.Option("--only", help="Find the headline alone.")] = False,
+    minimum: Minimum = None,
+    confidence_level: ConfidenceLevel = 0.95,
+    interval: Annotated[
+        str, option(PANEL, "METHOD", "auto, which is score; wald, the textbook one; or bootstrap.")
+    ] = "auto",
+    n_resamples: Annotated[int, option(PANEL, "N", "The bootstrap's size; 2000.")] = 2000,
+    rng: Annotated[int | None, option(PANEL, "SEED", "The bootstrap's seed.")] = None,
+    null: Annotated[float, option(PANEL, "X", "Test against this value, not 0.")] = 0.0,
+    population: Annotated[
+        int | None, option(PANEL, "N", "The subjects were drawn from only this many.")
+    ] = None,
+    random_raters: Annotated[
+        bool,
+        typer.Option("--random-raters", help="The raters are a sample too.", rich_help_panel=PANEL),
+    ] = False,
+) -> None:
+    """How well do the raters agree?
+
+    Lists every coefficient that the data allow, and explains the first. --min gates its lower limit, in every group. For the ICC, give --coefficient icc.
+
+    Example: kappascale agree examples/knee.csv --order none,mild,moderate,severe --weights linear
+    """  # noqa: E501
+    from kappascale.studies.agreement import agree
+
+    result = agree(
+        source.read(),
+        weights=weights,
+        level=level,
+        coefficient=coefficient,
+        only=only,
+        interval=interval,
+        confidence_level=confidence_level,
+        n_resamples=n_resamples,
+        rng=rng,
+        null=null,
+        population=population,
+        random_raters=random_raters,
+    )
+    output.show(result, inputs=source.files)
+    for row in result.headlines:
+        where = "" if row.group is None else f" in {row.group!r}"
+        require(row.ci.low, minimum, f"{row.title}{where}")

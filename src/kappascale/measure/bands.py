@@ -1,0 +1,42 @@
+"""Published words for levels of agreement, given for the interval and not for the estimate."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+
+from kappascale.result import Interval
+
+_BELOW = 1e-12  # takes a bound just under the number, so that the number is in the band above
+
+# Each scale's words, and the upper bounds, inclusive, of all but its last band.
+BENCHMARKS = {
+    "Landis and Koch": (
+        ("poor", "slight", "fair", "moderate", "substantial", "almost perfect"),
+        (0 - _BELOW, 0.2, 0.4, 0.6, 0.8),
+    ),
+    "Fleiss": (("poor", "fair to good", "excellent"), (0.4 - _BELOW, 0.75)),
+    "Altman": (("poor", "fair", "moderate", "good", "very good"), (0.2, 0.4, 0.6, 0.8)),
+    "Krippendorff": (("unreliable", "tentative", "reliable"), (0.667 - _BELOW, 0.8 - _BELOW)),
+}
+
+
+@dataclass(frozen=True)
+class Band:
+    """On one benchmark scale, the band of an interval's lower limit, and that of its upper."""
+
+    scale: str
+    supported: str
+    possible: str
+
+
+def bands_of(ci: Interval) -> tuple[Band, ...]:
+    """What the interval supports on each scale. An undefined one supports nothing.
+
+    >>> bands_of(Interval(0.55, 0.7, 0.95, "score"))[0]
+    Band(scale='Landis and Koch', supported='moderate', possible='substantial')
+    """
+    if not ci.low <= ci.high:
+        return ()
+    return tuple(
+        Band(scale, words[bisect_left(bounds, ci.low)], words[bisect_left(bounds, ci.high)])
+        for scale, (words, bounds) in BENCHMARKS.items()
+    )

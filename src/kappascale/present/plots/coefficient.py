@@ -1,0 +1,24 @@
+"""Estimates with their intervals."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from kappascale.measure.evaluation import Coefficient
+from kappascale.present.formats import interval_heading
+from kappascale.present.plots import style
+
+
+def draw(result: Coefficient, ax: Axes) -> None:
+    draw_rows(ax, [result.title], [result], "Estimate")
+
+
+def draw_rows(
+    ax: Axes, names: Sequence[object], rows: Sequence[Any], what: str, highlight: Sequence[int] = ()
+) -> None:
+    """One line for each row, on an axis that runs from chance or below to perfect agreement."""
+    estimates, lows, highs = zip(*((r.estimate, r.ci.low, r.ci.high) for r in rows), strict=True)
+    xlabel = f"{what}, with its {interval_heading(rows[0].ci.confidence_level)}"
+    style.forest(ax, names, estimates, lows, highs, xlabel=xlabel, reference=0, highlight=highlight)
+    ax.set_xlim(right=1.02)

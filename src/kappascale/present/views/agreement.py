@@ -1,0 +1,80 @@
+"""The result of `agree`: what was read, the coefficients, and what they mean."""
+
+from dataclasses import replace
+
+from kappascale.errors import counted
+from kappascale.measure.bands import Band
+from kappascale.present.blocks import Block, Table, Text, notes
+from kappascale.present.formats import label, number, p_value, percent
+from kappascale.present.views.coefficient import statement, table_of
+from kappascale.present.views.reading import echo
+from kappascale.studies.agreement import Agreement
+from kappascale.studies.explanation import Explanation
+
+
+def outline(result: Agreement) -> list[Block]:
+    return [*echo(result.data), *findings(result)]
+
+
+def findings(result: Agreement) -> list[Block]:
+    """Everything but the echo."""
+    blocks = _by_group(result) if result.data.groups else _all_coefficients(result)
+    if rows := result.labels:
+        names = [label(r.label if r.group is None else (r.group, r.label)) for r in rows]
+        uses = [f"{row.n_ratings:,}" for row in rows]
+        blocks += [Text("Kappa for each label", "heading"), table_of("label", names, rows, uses=uses)]
+    return [*blocks, *notes(note for note in result.notes if note not in result.data.notes)]
+
+
+def _all_coefficients(result: Agreement) -> list[Block]:
+    rows = result.coefficients
+    table = table_of("", [row.title for row in rows], rows, main=True, **_tests(result))
+    blocks: list[Block] = [Text(verdict(result), "lead"), replace(table, highlight=0)]
+    if result.explanation is not None:
+        blocks.append(Text(explanation(result.explanation)))
+    if others := [f"{_span(band)} ({band.scale})" for band in result.bands[1:]]:
+        blocks.append(Text(f"On other benchmark scales: {'; '.join(others)}.", "context"))
+    return blocks
+
+
+def _by_group(result: Agreement) -> list[Block]:
+    rows = result.headlines
+    heading, names = " / ".join(result.data.by) or "group", [label(row.group) for row in rows]
+    subjects = [f"{row.n_subjects:,}" for row in rows]
+    table: Table = table_of(heading, names, rows, True, subjects=subjects, **_tests(result))
+    return [Text(f"{result.headline.title}, in each group", "lead"), table]
+
+
+def _tests(result: Agreement) -> dict[str, list[str]]:
+    """A column of p-values, if a test was asked for. Few readers need the test of zero."""
+    null = getattr(result.headline, "null", 0)
+    rows = result.headlines if result.data.groups else result.coefficients
+    return {f"p vs {null:g}": [p_value(row.p_value) for row in rows]} if null else {}
+
+
+def verdict(result: Agreement) -> str:
+    """The headline, and the band of Landis and Koch that its interval supports."""
+    sentence = statement(result.headline)
+    if not result.bands:
+        return sentence
+    band = result.bands[0]
+    return f"{sentence} On the scale of {band.scale}, agreement is {_span(band)}."
+
+
+def _span(band: Band) -> str:
+    if band.supported == band.possible:
+        return band.supported
+    lowest = band.supported in ("poor", "unreliable")
+    return f"not shown to be better than {band.supported}" if lowest else f"at least {band.supported}"
+
+
+def explanation(why: Explanation) -> str:
+    """The paper's identity in words."""
+    scale = counted(why.n_categories, "category", "categories")
+    noun = {"krippendorff_alpha": "alpha", "gwet_ac": "AC1"}.get(why.name, "kappa")
+    return (
+        f"Raters agreed {percent(why.observed)} of the time, and chance alone gives "
+        f"{percent(why.chance)}: your {scale} act like {number(why.effective_categories, 1)} "
+        f"equally used ones, so each point of disagreement costs C = {number(why.factor, 2)} "
+        f"points of unweighted {noun}."
+    )

@@ -1,0 +1,38 @@
+"""One coefficient, and the table that several make."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from kappascale.errors import counted
+from kappascale.measure.evaluation import Coefficient
+from kappascale.present.blocks import Block, Table, Text, notes
+from kappascale.present.formats import interval_heading, limits, number, p_value, percent
+
+
+def outline(result: Coefficient) -> list[Block]:
+    facts = [f"Standard error {number(result.se)}", counted(result.n_subjects, "subject")]
+    if tested := p_value(result.p_value):
+        facts.append(f"p {tested if '<' in tested else '= ' + tested} against {result.null:g}")
+    agreement = f"Observed agreement {percent(result.observed)}, by chance {percent(result.chance)}"
+    details = Text(f"{', '.join(facts)}. {agreement}.", "context")
+    return [Text(statement(result), "lead"), details, *notes(result.notes)]
+
+
+def statement(row: Any) -> str:
+    """A coefficient with its interval, in one sentence."""
+    if not limits(row.ci):
+        return f"{row.title}: {number(row.estimate)}."
+    interval = f"{interval_heading(row.ci.confidence_level)} {limits(row.ci)}"
+    return f"{row.title}: {number(row.estimate)} ({interval})."
+
+
+def table_of(
+    heading: str, names: Sequence[str], rows: Sequence[Any], main: bool = False, **more: Sequence[str]
+) -> Table:
+    """Estimates with their intervals and standard errors, and any `more` columns."""
+    header = [heading, "estimate", interval_heading(rows[0].ci.confidence_level), "SE", *more]
+    cells = [
+        [name, number(row.estimate), limits(row.ci), "" if row.se != row.se else number(row.se), *rest]
+        for name, row, *rest in zip(names, rows, *more.values(), strict=True)
+    ]
+    return Table(header, cells, main=main)

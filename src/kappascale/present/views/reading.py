@@ -1,0 +1,69 @@
+"""The echo of what was read, which comes before every result."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from kappascale.errors import counted
+from kappascale.present import formats
+from kappascale.present.blocks import Block, Text, notes
+from kappascale.ratings.summary import Summary
+
+LAYOUTS = {"wide": "wide", "long": "long", "table": "cross-table", "counts": "counts"}
+
+
+def echo(data: Summary) -> list[Block]:
+    """Where the ratings came from, how many there are, their roles and their scale."""
+    lines = [f"{_source(data)}: {size(data)}.", " ".join(_roles(data)), f"Scale: {scale(data)}."]
+    return [*(Text(line, "context") for line in lines if line), *notes(data.notes)]
+
+
+def names(values: Sequence[Any], most: int = 8, between: str = ", ") -> str:
+    """The first few names, and a count of the rest."""
+    shown = between.join(formats.label(value)[:60] for value in values[:most])
+    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
+
+
+def size(data: Summary) -> str:
+    """The numbers of subjects, raters and ratings."""
+    parts = [counted(data.n_subjects, "subject")]
+    if data.groups is not None:
+        parts[0] += f" in {counted(len(data.groups), 'group')}"
+    if data.n_raters is not None:
+        parts.append(counted(data.n_raters, "rater"))
+    parts.append(counted(data.n_ratings, "rating"))
+    if data.n_missing and data.n_missing <= data.n_ratings:
+        parts.append(f"{data.n_missing:,} missing")
+    elif data.n_missing:
+        parts.append(f"{data.n_ratings / data.n_subjects:.3g} a subject")
+    return ", ".join(parts)
+
+
+def scale(data: Summary) -> str:
+    """The categories, in order if they have one."""
+    if data.categories is None or (data.value_range and data.n_categories > 12):
+        low, high = map(formats.label, data.value_range or ())
+        return f"{data.n_categories:,} values from {low} to {high}"
+    if data.ordered:
+        return names(data.categories, 12, " < ")
+    return f"{names(data.categories, 12)} (unordered)"
+
+
+def _source(data: Summary) -> str:
+    where = [f"{LAYOUTS[data.layout]} layout"]
+    if data.sheet is not None:
+        where.insert(0, f'sheet "{data.sheet}"')
+    if data.header_row is not None:
+        where.append(f"header on row {data.header_row}" if data.header_row else "no header")
+    return f"Read {names(data.files, 3) or 'ratings'} ({', '.join(where)})"
+
+
+def _roles(data: Summary) -> list[str]:
+    roles = {
+        f"Raters ({data.rater})" if data.rater else "Raters": data.raters,
+        "Subject": data.subject,
+        "Rating": [data.rating] if data.rating else (),
+        "By": data.by,
+        f"Clusters ({data.n_clusters or 0:,})": data.cluster,
+        "Ignored": data.ignored,
+    }
+    return [f"{role}: {names(values)}." for role, values in roles.items() if values]
