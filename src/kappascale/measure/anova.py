@@ -133,13 +133,9 @@ class Incomplete(Measurements):
             self.rater, self.n_raters = (np.cumsum(active) - 1)[rater], int(active.sum())
         y = values - values[:1]
         self.y = y - over(float(self.weight @ y), self.n_ratings)
-        self.deviations = self._less_subject_means(self.y)
+        self.deviations = self.y - (np.bincount(self.row, times * self.y) / self.sizes)[self.row]
         self.total = float(self.weight @ self.y**2)
         self.within = float(self.weight @ self.deviations**2)
-
-    def _less_subject_means(self, y: Floats) -> Floats:
-        means: Floats = np.bincount(self.row, self.times * y) / self.sizes
-        return y - means[self.row]
 
     def _by_rater(self, y: Floats | float) -> Floats:
         if not self.named:
@@ -155,13 +151,17 @@ class Incomplete(Measurements):
     @cached_property
     def rater_effects(self) -> Floats:
         """Least squares with the subjects' effects swept out, by conjugate gradients."""
+        from scipy.sparse import csr_array
+
         n_rated, residual = self._by_rater(1.0), self._by_rater(self.deviations)
+        who = csr_array((self.times, (self.row, self.rater)), (len(self.sizes), self.n_raters))
+        per_rating = self.frequency / self.sizes
         effects, direction = np.zeros(self.n_raters), residual / n_rated
         size = residual @ direction
         for _ in range(MOST_ITERATIONS):
             if size <= 1e-22 * self.total:
                 return effects
-            moved = self._by_rater(self._less_subject_means(direction[self.rater]))
+            moved = n_rated * direction - (per_rating * (who @ direction)) @ who
             step = size / (direction @ moved)
             effects, residual = effects + step * direction, residual - step * moved
             size, previous = residual @ (residual / n_rated), size

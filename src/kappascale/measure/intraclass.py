@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from kappascale.errors import RatingsError, check_choice, counted
+from kappascale.errors import RatingsError, check_choice
 from kappascale.measure.anova import Anova, Complete, Measurements, measurements_of
 from kappascale.measure.catalogue import DEFINITIONS
 from kappascale.measure.coefficients import refuse_groups
@@ -214,9 +214,9 @@ def _notes(
         why = "the subjects' means vary too little" if data.total else "every rating is the same"
         return [f"Undefined: {why}."]
     notes = []
-    if anova.raters and (gaps := data.n_subjects * data.n_raters - data.n_ratings):
+    if anova.raters and data.n_ratings < data.n_subjects * data.n_raters:
         notes.append(
-            f"With {counted(gaps, 'gap')}, the ICC's variances come from Henderson's method III, "
+            "With gaps, the ICC's variances come from Henderson's method III, "
             "and its interval is approximate."
         )
         if form.type == "consistency":

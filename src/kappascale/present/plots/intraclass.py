@@ -18,7 +18,8 @@ def draw(result: IntraclassCorrelation, ax: Axes) -> None:
         ax.set_ylabel("Rating less the subject's mean")
         ax.axhline(0, color=style.INK, linewidth=1)
     else:
-        ax.set_ylabel(" − ".join(style.label(rater, 22) for rater in found.pair))
+        first, second = (style.label(rater, 22) for rater in found.pair)
+        ax.set_ylabel(f"Difference of raters, {first} − {second}")
         ax.axhline(found.bias, color=style.INK, linewidth=1, label=f"Bias {found.bias:z.3g}")
     if not math.isnan(found.reach):
         low, high = found.bias - found.reach, found.bias + found.reach

@@ -1,0 +1,180 @@
+"""Landis and Koch's (1977) hierarchical kappa: each level forgives more kinds of disagreement."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Unpack
+
+import numpy as np
+
+from kappascale.errors import RatingsError, counted, quoted
+from kappascale.measure.catalogue import Definition, default_for, definition_of, title_of
+from kappascale.measure.coefficients import refuse_groups
+from kappascale.measure.estimator import Fit
+from kappascale.measure.evaluation import evaluate
+from kappascale.measure.inference import Inference, bessel_factor
+from kappascale.measure.quantiles import t_for, two_sided_p, z_for
+from kappascale.measure.variance import Units
+from kappascale.measure.weights import Weights, distance_for, name_of
+from kappascale.ratings.constructors import as_ratings
+from kappascale.ratings.model import Ratings, WideOptions
+from kappascale.ratings.scale import Scale
+from kappascale.ratings.summary import Summary
+from kappascale.result import Interval, Result, flat
+
+MOST_CATEGORIES = 1000
+MOST_STEPS = 4  # forgiven by default
+FEW_FORGIVEN = 5
+
+
+@dataclass(frozen=True)
+class Tier:
+    """One level's coefficient, and the Wald test of its `gain` on the level before.
+
+    `n_forgiven` counts the subjects whose agreement rose. The first level has no gain: NaN.
+    """
+
+    label: str
+    estimate: float
+    se: float
+    ci: Interval
+    observed: float
+    chance: float
+    gain: float
+    gain_se: float
+    gain_ci: Interval
+    chi2: float
+    p_value: float
+    n_forgiven: int
+
+
+@dataclass(frozen=True, repr=False)
+class Hierarchy(Result):
+    """A coefficient under nested sets of weights, from the strictest to the most lenient."""
+
+    topic = "hierarchy"
+
+    data: Summary
+    name: str
+    levels: tuple[Tier, ...]
+    n_subjects: int
+    notes: tuple[str, ...]
+
+    @property
+    def title(self) -> str:
+        """The coefficient's name for people."""
+        return title_of(self.name)
+
+    def records(self) -> list[dict[str, Any]]:
+        return [flat(level) for level in self.levels]
+
+
+def hierarchical_kappa(
+    ratings: Any,
+    second: Any = None,
+    *,
+    forgive: Iterable[Iterable[Any]] | None = None,
+    weights: Sequence[Weights] | None = None,
+    coefficient: str | None = None,
+    confidence_level: float = 0.95,
+    **options: Unpack[WideOptions],
+) -> Hierarchy:
+    """Kappa as more disagreements count as agreement, with a Wald test of each level's gain.
+
+    The first level forgives nothing. Each item of `forgive` adds a level, at which its categories
+    also agree with one another. Or `weights` lists every level's weights, each at least as
+    lenient as the last. With neither, level j of an ordered scale forgives up to j steps.
+
+    >>> a, b = list("xxyyzzxyzz"), list("xyyxzzxyzy")
+    >>> result = hierarchical_kappa(a, b, forgive=[["x", "y"]])
+    >>> [round(level.estimate, 2) for level in result.levels]
+    [0.55, 0.78]
+    """
+    asked = Inference(confidence_level=confidence_level)
+    ratings = as_ratings(ratings, second, **options)
+    refuse_groups(ratings)
+    definition = definition_of(coefficient) if coefficient else default_for(ratings.n_raters)
+    named = _weight_sets(ratings.scale, forgive, weights)
+    fits = _nested_fits(definition, ratings, [weights for _, weights in named])
+    found = [evaluate(definition, ratings, asked, weights)[0] for _, weights in named]
+    nan = math.nan
+    gains = [(nan, nan, Interval(nan, nan, confidence_level, "wald"), nan, nan, 0)]
+    gains += [_gain(definition, *pair, confidence_level) for pair in pairwise(fits)]
+    levels = tuple(
+        Tier(label, c.estimate, c.se, c.ci, c.observed, c.chance, *gain)
+        for (label, _), c, gain in zip(named, found, gains, strict=True)
+    )
+    notes = list(found[0].notes)
+    for level in levels[1:]:
+        if math.isnan(level.estimate) and not math.isnan(levels[0].estimate):
+            notes.append(
+                f"Undefined at {quoted(level.label)}: every two ratings count as agreeing."
+            )
+        elif level.n_forgiven < FEW_FORGIVEN and not math.isnan(level.p_value):
+            forgiven = counted(level.n_forgiven, "subject")
+            notes.append(f"{quoted(level.label)} forgives {forgiven}: too few to trust its test.")
+    return Hierarchy(ratings.summary, definition.name, levels, found[0].n_subjects, tuple(notes))
+
+
+def _weight_sets(
+    scale: Scale, forgive: Iterable[Iterable[Any]] | None, weights: Sequence[Weights] | None
+) -> list[tuple[str, Weights]]:
+    """Each level's label and weights."""
+    if (k := len(scale)) > MOST_CATEGORIES:
+        raise RatingsError(f"A hierarchy is limited to {MOST_CATEGORIES:,} categories, not {k:,}.")
+    if weights is not None:
+        if forgive is not None:
+            raise RatingsError("Give `forgive=` or `weights=`, not both.")
+        if not isinstance(weights, list | tuple | np.ndarray):
+            raise RatingsError('`weights=` lists the levels, as in [None, "linear", "quadratic"].')
+        names = [name_of(each) or "exact" for each in weights]
+        labels = [f"level {j}" if name == "custom" else name for j, name in enumerate(names, 1)]
+        return list(zip(labels, weights, strict=True))
+    if forgive is None:
+        scale.need_positions("A hierarchy without `forgive=`")
+        apart = abs(np.subtract.outer(np.arange(k), np.arange(k)))
+        steps = range(1, min(k - 1, MOST_STEPS + 1))
+        return [("exact", None), *((f"within {counted(j, 'step')}", apart <= j) for j in steps)]
+    levels: list[tuple[str, Weights]] = [("exact", None)]
+    agrees = np.eye(k)
+    for group in forgive:
+        if isinstance(group, str) or not isinstance(group, Iterable):
+            raise RatingsError(f"`forgive=` holds lists of categories, but got {quoted(group)}.")
+        codes = [scale.index(label) for label in group]
+        agrees[np.ix_(codes, codes)] = 1
+        label = " with ".join(str(scale.categories[code]) for code in codes)
+        rows = (dict(zip(scale.categories, row, strict=True)) for row in agrees)
+        levels.append((f"also {label}", dict(zip(scale.categories, rows, strict=True))))
+    return levels
+
+
+def _nested_fits(definition: Definition, ratings: Ratings, weights: list[Weights]) -> list[Fit]:
+    distances = [distance_for(ratings.scale, each) for each in weights]
+    if len(distances) < 2:
+        raise RatingsError("A hierarchy needs two or more levels, and so three or more categories.")
+    for j, (strict, lenient) in enumerate(pairwise(distances), 2):
+        if (lenient.matrix > strict.matrix + 1e-12).any():
+            raise RatingsError(
+                f"Level {j} gives some pair of categories less credit than level {j - 1} does. "
+                "List `weights=` from the strictest to the most lenient."
+            )
+    rows = definition.rows(ratings)
+    return [definition.fit(rows, distance) for distance in distances]
+
+
+def _gain(
+    definition: Definition, strict: Fit, lenient: Fit, level: float
+) -> tuple[float, float, Interval, float, float, int]:
+    """The difference of two coefficients, whose influence is the difference of theirs."""
+    units, clustered = Units(strict.rows, strict.samples), strict.rows.cluster is not None
+    n = units.count(strict.w) if clustered else strict.n_subjects
+    bessel = bessel_factor(n, table=definition.two_raters and not clustered)
+    squares = units.samples.total(units.add(lenient.influence - strict.influence) ** 2)
+    gain = float(lenient.estimate - strict.estimate)
+    se = float(np.sqrt(bessel * squares) * strict.chance.correction)
+    z, df = gain / se if se > 1e-12 else math.nan, n - 1 if clustered else math.inf
+    arm = se * float(t_for(level, df) if clustered else z_for(level))
+    n_forgiven = round(strict.samples.total((lenient.d < strict.d - 1e-12) * 1.0))
+    ci = Interval(gain - arm, gain + arm, level, "wald")
+    return gain, se, ci, z * z, two_sided_p(z, df), n_forgiven
