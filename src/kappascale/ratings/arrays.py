@@ -30,7 +30,7 @@ def translate(codes: Ints, lookup: Ints) -> Ints:
     """Replace each code c by `lookup[c]`. The gap, -1, stays a gap."""
     if (lookup == np.arange(len(lookup))).all():
         return codes
-    table = np.append(lookup, -1).astype(code_type(int(lookup.max())))
+    table = np.append(lookup, -1).astype(code_type(max(int(lookup.max()), 0)))
     return table[codes]
 
 

@@ -51,7 +51,7 @@ def wide(
     if subject or by or cluster:
         rated = np.logical_or.reduce([rater >= 0 for rater in codes.T])
         ratings = _with_keys(ratings, rated, subject, by, cluster, duplicates, locate)
-    return without_idle_raters(ratings)
+    return _tidied(ratings, said, duplicates)
 
 
 def long(
@@ -69,6 +69,8 @@ def long(
     """One row a rating. A subject that appears in several groups is a subject in each."""
     check_choice("duplicates", duplicates, DUPLICATE_RULES)
     who = in_order(key_of([rater]))
+    if len(who) != len(rating):
+        raise RatingsError(f"There are {len(rating):,} rows, but {len(who):,} raters' names.")
     if raters is not None:
         who, rating = _chosen(who, rating, raters, locate)
     coded = _coded([rating], said, locate)
@@ -105,7 +107,7 @@ def long(
         ids = Column(np.arange(n_rows, dtype=code_type(n_rows)), ids.labels)
     origin = Origin(layout="long", notes=coded.notes + notes)
     ratings = Ratings(coded.scale, source, tuple(who.labels), origin, ids, group, clusters)
-    return without_idle_raters(ratings)
+    return _tidied(ratings, said, duplicates)
 
 
 def table(
@@ -146,8 +148,10 @@ def counts(
     return ratings
 
 
-def without_idle_raters(ratings: Ratings) -> Ratings:
-    """Leave out the raters who gave no rating, and say so."""
+def _tidied(ratings: Ratings, said: Declaration, duplicates: str) -> Ratings:
+    """Leave out raters who gave no rating, and categories that only dropped repeats used."""
+    if duplicates != "error" and not ratings.scale.declared:
+        ratings = ratings.rescale(Declaration(scores=said.scores))
     names = ratings.raters or ()
     assert isinstance(ratings.source, Grid | Entries)
     active = ratings.source.active_raters()

@@ -76,7 +76,7 @@ def from_wide(
     columns, names = table.encoded(places), [table.names[j] for j in places]
     if raters is None and len({len(column) for column in columns}) == 1 and len(columns[0]):
         sample = guards.sample_of(columns, said.markers)
-        if bare and not taken:
+        if bare and (not taken or guards.misfit(sample, len(columns[0])) == "counts"):
             guards.refuse_misfit(sample, len(columns[0]), table.index, names)
         guards.refuse_id_column(sample, names)
     keys = {role: [table.column(j) for j in places] for role, places in roles.items()}

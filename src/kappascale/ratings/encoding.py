@@ -198,14 +198,14 @@ def _numbers(array: Any) -> Column:
 
 
 def _from_pandas(series: Any) -> Column:
+    array = getattr(series, "array", series)
     if series.dtype.name == "category":
-        labels = series.array.categories.tolist()
-        order = tuple(labels) if series.array.ordered else None
-        return Column(np.array(series.array.codes), labels, order)
+        labels = array.categories.tolist()
+        return Column(np.array(array.codes), labels, tuple(labels) if array.ordered else None)
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
         return _from_array(series.to_numpy())
     try:
-        codes, labels = series.array.factorize()
+        codes, labels = array.factorize()
     except (TypeError, NotImplementedError):
         return _from_objects(series.tolist())
     if labels.dtype.kind in "iuf":

@@ -39,7 +39,9 @@ def sample_of(columns: Sequence[Column], markers: Sequence[Any] = ()) -> Floats:
     def as_number(label: Any) -> float:
         if is_blank(label) or (key := loose(label)) in gaps:
             return np.nan
-        return key if is_number(key) else words.setdefault(key, _WORDS - len(words))
+        if is_number(key) and abs(key) < 1e100:
+            return float(key)
+        return words.setdefault(key, _WORDS - len(words))
 
     blocks = []
     for column in columns:

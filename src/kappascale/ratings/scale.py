@@ -158,8 +158,10 @@ def _mapped(labels: Collection[Any], scores: Mapping[Any, float]) -> list[float]
 
 
 def _finite(values: Any) -> Floats:
-    positions = np.asarray(values, float)
-    if len(positions) and not np.abs(positions).max() < LARGEST_VALUE:
-        bad = positions[~(np.abs(positions) < LARGEST_VALUE)][0]
-        raise RatingsError(f"{bad} cannot be a rating. If it marks a gap, give it in `missing=`.")
-    return positions
+    ends = values[:: max(len(values) - 1, 1)].tolist() if isinstance(values, np.ndarray) else values
+    for value in ends:  # an array of values is sorted
+        if not abs(value) < LARGEST_VALUE:
+            raise RatingsError(
+                f"{quoted(value)} cannot be a rating. If it marks a gap, give it in `missing=`."
+            )
+    return np.asarray(values, float)

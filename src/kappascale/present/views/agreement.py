@@ -65,7 +65,7 @@ def _span(band: Band) -> str:
     if band.supported == band.possible:
         return band.supported
     lowest = band.supported in ("poor", "unreliable")
-    return f"not shown to be better than {band.supported}" if lowest else f"at least {band.supported}"
+    return f"possibly {band.supported}" if lowest else f"at least {band.supported}"
 
 
 def explanation(why: Explanation) -> str:

@@ -1,0 +1,156 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import kappascale as ks
+from kappascale.measure.catalogue import DEFINITIONS
+from kappascale.measure.weights import distance_for
+from support.strategies import numbers_of, simulated
+
+MULTI_RATER = [name for name, definition in DEFINITIONS.items() if not definition.two_raters]
+LOPSIDED = [[0, 1, 4], [2, 0, 1], [3, 3, 0]]
+
+
+@pytest.mark.parametrize(
+    ("table", "weights", "want"),
+    [
+        ([[10, 0], [0, 10]], None, (1, 0, 0.677750, 1)),
+        ([[18, 0], [0, 2]], None, (1, 0, 0.521779, 1)),
+        ([[18, 1], [1, 0]], None, (-0.052632, 0.037165, -0.490893, 0.796267)),
+        ([[20, 5], [10, 15]], None, (0.4, 0.126996, 0.126504, 0.626893)),
+        (
+            [[38, 5, 0, 1], [33, 11, 3, 0], [10, 14, 5, 6], [3, 7, 3, 10]],
+            "quadratic",
+            (0.524576, 0.060055, 0.386871, 0.638246),
+        ),
+    ],
+)
+def test_score_interval(table, weights, want):
+    result = ks.cohen_kappa(ks.Ratings.from_table(table), weights=weights)
+    assert numbers_of(result)[:4] == pytest.approx(want, abs=1e-6)
+    assert result.ci.method == "score"
+
+
+@pytest.mark.parametrize("table", [[[12, 0], [0, 8]], [[20]], [[14, 3], [2, 1]]])
+def test_the_lower_limit_of_percent_agreement_is_wilsons(table):
+    wilson = stats.binomtest(int(np.trace(table)), 20).proportion_ci(method="wilson")
+    result = ks.percent_agreement(ks.Ratings.from_table(table))
+    assert result.ci.low == pytest.approx(wilson.low, abs=1e-8)
+    assert math.isnan(result.p_value)
+
+
+@pytest.mark.parametrize(
+    ("name", "n_raters", "options"),
+    [
+        *((name, 4, {"weights": "linear"}) for name in MULTI_RATER if "alpha" not in name),
+        ("cohen_kappa", 2, {"weights": LOPSIDED}),
+        ("krippendorff_alpha", 4, {"level": "ordinal"}),
+    ],
+)
+def test_influence_is_the_derivative_of_the_estimate(name, n_raters, options):
+    ratings = ks.Ratings.from_wide(simulated(60, n_raters, 3, gaps=0.25))
+    definition, distance = DEFINITIONS[name], distance_for(ratings.scale, **options)
+    rows = definition.rows(ratings)
+    rows = replace(rows, weight=rows.weight * 1e6)  # alpha's T / (T - 1) then counts for nothing
+
+    def estimate(i, step):
+        weight = rows.weight + step * (np.arange(len(rows)) == i)
+        return definition.fit(replace(rows, weight=weight), distance).estimate
+
+    slopes = np.array([(estimate(i, 100) - estimate(i, -100)) / 200 for i in range(len(rows))])
+    np.testing.assert_allclose(
+        definition.fit(rows, distance).influence * 6e7, slopes * 6e7, atol=1e-5
+    )
+
+
+def test_swapping_raters_and_transposing_asymmetric_weights_changes_nothing():
+    a, b = simulated(50, 2, 3).T
+    forth = ks.cohen_kappa(a, b, weights=LOPSIDED)
+    back = ks.cohen_kappa(b, a, weights=np.transpose(LOPSIDED))
+    assert [*numbers_of(forth), forth.p_value] == pytest.approx([*numbers_of(back), back.p_value])
+
+
+def test_bootstrap_agrees_with_scipys_bca():
+    a, b = simulated(40, 2, 2, seed=3).T
+
+    def kappa(a, b, axis):
+        chance = sum((a == c).mean(axis) * (b == c).mean(axis) for c in (1, 2))
+        return 1 - (a != b).mean(axis) / (1 - chance)
+
+    theirs = stats.bootstrap((a, b), kappa, paired=True, n_resamples=40_000, rng=1)
+    ours = ks.cohen_kappa(a, b, interval="bootstrap", n_resamples=40_000).ci
+    assert (ours.low, ours.high) == pytest.approx(tuple(theirs.confidence_interval), abs=0.012)
+
+
+@pytest.mark.parametrize("name", MULTI_RATER)
+def test_bootstrap_repeats_and_is_near_the_other_intervals(name):
+    matrix, coefficient = simulated(400, gaps=0.1), getattr(ks, name)
+    options = {"interval": "bootstrap", "n_resamples": 200}
+    first, again = coefficient(matrix, **options), coefficient(matrix[::-1, ::-1], **options)
+    assert numbers_of(first) == pytest.approx(numbers_of(again))
+    assert first.ci != coefficient(matrix, rng=1, **options).ci
+    assert numbers_of(first) == pytest.approx(numbers_of(coefficient(matrix)), abs=0.025)
+
+
+@pytest.mark.parametrize("name", ["fleiss_kappa", "conger_kappa", "light_kappa", "gwet_ac"])
+@pytest.mark.parametrize("interval", ["wald", "score", "bootstrap"])
+def test_copies_within_a_cluster_add_no_precision(name, interval):
+    matrix = simulated(150, gaps=0.1)
+    tripled = pd.DataFrame(np.repeat(matrix, 3, axis=0)).assign(patient=np.arange(450) // 3)
+    options = {"interval": interval, "n_resamples": 150}
+    once = getattr(ks, name)(matrix, **options)
+    thrice = getattr(ks, name)(tripled, cluster="patient", **options)
+    assert thrice.se == pytest.approx(once.se, rel=1e-3)
+    slack = {"wald": 1e-4, "score": 2e-3, "bootstrap": 0.05}[interval]
+    assert (thrice.ci.low, thrice.ci.high) == pytest.approx((once.ci.low, once.ci.high), abs=slack)
+
+
+def test_a_finite_population_shrinks_the_variance_by_the_share_sampled():
+    matrix = simulated(50)
+    plain, finite = ks.gwet_ac(matrix), ks.gwet_ac(matrix, population=200)
+    assert finite.se == pytest.approx(plain.se * math.sqrt(0.75))
+    assert plain.ci.low < finite.ci.low < finite.ci.high < plain.ci.high
+    census = ks.gwet_ac(matrix, population=50)
+    assert census.ci.low == census.ci.high == pytest.approx(plain.estimate)
+    with pytest.raises(ks.RatingsError, match="less than the 50 subjects"):
+        ks.gwet_ac(matrix, population=49)
+
+
+@pytest.mark.parametrize("name", MULTI_RATER)
+def test_random_raters_add_the_jackknife_over_raters(name):
+    matrix, coefficient = simulated(50, 5, gaps=0.1), getattr(ks, name)
+    without = [coefficient(np.delete(matrix, j, axis=1)).estimate for j in range(5)]
+    fixed, random = coefficient(matrix), coefficient(matrix, random_raters=True)
+    assert random.se**2 == pytest.approx(fixed.se**2 + 4 * np.var(without))
+    assert random.ci.low < fixed.ci.low < fixed.ci.high < random.ci.high
+
+
+def test_another_null_value_uses_the_standard_error():
+    result = ks.cohen_kappa(ks.Ratings.from_table([[20, 5], [10, 15]]), null=0.2)
+    assert result.p_value == pytest.approx(2 * stats.norm.sf(0.2 / 0.126996), rel=1e-5)
+
+
+def test_unequal_numbers_of_ratings_have_no_null_variance():
+    result = ks.fleiss_kappa(simulated(30, gaps=0.2, skill=0.4))
+    assert result.p_value == pytest.approx(2 * stats.norm.sf(abs(result.estimate) / result.se))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"interval": "Wald "},
+        {"confidence_level": 95},
+        {"n_resamples": 3},
+        {"null": 1},
+        {"population": 1.5},
+        {"interval": "bootstrap", "rng": -1},
+        {"interval": "bootstrap", "random_raters": True},
+    ],
+)
+def test_unusable_options_are_named(options):
+    with pytest.raises(ks.RatingsError, match=f"`{list(options)[-1]}="):
+        ks.fleiss_kappa(simulated(20), **options)
