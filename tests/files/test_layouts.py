@@ -84,11 +84,12 @@ def test_cross_tables(read, text, layout):
     [
         ("20,5\n10,15\n", '`layout="table"`'),
         (",x,y,Total\nx,2,1,4\ny,1,2,3\n", "total .* is 4, but .* add up to 3"),
+        ("photo,1,2\n1,1,1\n2,1,2\n3,2,2\n", "labels of a cross-table, or subject ids"),
         (",x,y\nx,1.000,1\ny,1,2\n", "'1.000' in row 2"),
         ("x,y,z\n" + 4 * "3,,\n1,2,\n,1,2\n", '`layout="counts"`'),
         ("name,1,2,3,4\nrater_a,x,y,x,y\nrater_b,x,y,y,y\n", "`transpose=True`"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_what_looks_like_another_layout_is_refused(read, text, message):
     with pytest.raises(ks.RatingsError, match=message):
@@ -176,12 +177,10 @@ def label_studio(answers, kind="choices"):
 
     skipped = {"completed_by": 3, "was_cancelled": True, "result": []}
     raters = [1, {"id": 2, "email": "b@example.org"}]
+    done = [[*map(annotation, raters, row), skipped] for row in answers]
     return json.dumps(
-        [
-            {"id": i, "data": {"label": "gold"}, "annotations": [*map(annotation, raters, row), skipped]}
-            for i, row in enumerate(answers)
-        ]
-    )  # fmt: skip
+        [{"id": i, "data": {"label": "gold"}, "annotations": own} for i, own in enumerate(done)]
+    )
 
 
 def test_label_studio_json(read):

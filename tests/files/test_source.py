@@ -16,7 +16,7 @@ def test_options_reach_the_reader_and_the_echo_is_in_the_json(cli, saved):
 
 def test_scores_as_pairs_or_as_a_list(cli, saved):
     def estimate(*options):
-        run = cli("agree", saved(TEXT), "--json", "--raters=a,b", "--weights=linear", *options)
+        run = cli("agree", saved(TEXT), "--json", "--raters=a,b", "--weights=quadratic", *options)
         return run.json["coefficients"][0]["estimate"]
 
     pairs = estimate("--scores", "low=0,mid=1,high=5")

@@ -27,9 +27,10 @@ BODY = "".join(f"K{i},{a},{b}\n" for i, (a, b) in enumerate(ROWS))
         (f"id,a,b\n,(1-5),(1-5)\n{BODY}", 1),
         (f"id,a,b\n{BODY}\nMean,2.6,2.8\nSource: the clinic\n", 1),
         (f"a,b\n{BODY}", 1),
+        (f"# Saved on Monday, by hand\na,b\n{BARE}", 2),
         ("id,a,b\n" + BODY.replace("K4", "id,a,b\nK4"), 1),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_the_header_is_found_and_no_subject_is_lost(read, text, header_row):
     ratings = read(text)
@@ -67,7 +68,24 @@ def test_other_columns_are_ignored_and_named(read, name, values):
 
 def test_a_column_on_part_of_the_scale_is_named(read):
     text = with_column("hospital", [1, 2, 2, 1, 1, 2, 1, 2]).replace("a,b", "rater_a,rater_b")
-    assert read(text).notes[0].startswith("Check that 'hospital' is a rater")
+    assert read(text).notes[0].startswith("Read 'hospital' as ratings, but")
+
+
+def test_several_questions_are_named_but_kinds_of_rater_are_not(read):
+    body = "".join(f"{a},{b},{b},{a}\n" for a, b in ROWS)
+    assert "several questions" in read(f"a_style,b_style,a_safety,b_safety\n{body}").notes[0]
+    assert not read(f"human_a,human_b,model_a,model_b\n{body}").notes
+
+
+def test_a_rater_with_other_words_for_the_scale_is_named(read):
+    ratings = read("human,expert,model\n" + 3 * "yes,yes,Y\nno,yes,N\nno,no,N\n")
+    assert ratings.notes[0].startswith("Ignored 'model', on another scale")
+
+
+def test_shuffled_ids_are_not_rated_and_three_rising_ratings_are(read):
+    rows = "".join(f"{i * 7 % 20},{i // 2},{i % 10}\n" for i in range(20))
+    assert read(f"photo,x,y\n{rows}").summary.subject == ("photo",)
+    assert grid(read("x,y\n1,1\n2,3\n3,3\n")) == [[1, 1], [2, 3], [3, 3]]
 
 
 def test_a_patient_may_be_a_rater(read):

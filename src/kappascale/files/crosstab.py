@@ -23,21 +23,34 @@ def is_table(table: Cells, options: Options) -> bool:
     if options.transpose or named or not 3 <= len(table.names) >= len(table) / 2 - 2:
         return False
     stub = _stub(table)
-    return stub is not None and not called(SUBJECT, [stub])
+    if stub is None or called(SUBJECT, [stub]):
+        return False
+    across, down = _sides(table, stub)
+    if across == set(down) or not all(isinstance(label, int) for label in down):
+        return True
+    if any(map(_is_total, table.names)):
+        return True
+    if stub != table.names[0] or (called(INDEX, [stub]) and down == list(range(len(down)))):
+        return False
+    raise RatingsError(
+        f"The numbers under {quoted(stub)} in {table.file} may be the labels of a cross-table, or "
+        'subject ids. Give `layout="table"` or `layout="wide"`.'
+    )
 
 
 def _stub(table: Cells) -> str | None:
     """The column of row labels: at one end, and sharing at least half of the header's labels."""
     for stub in (*table.names[:2], table.names[-1]):
-        across = {key(name) for name in table.names if name != stub and not _is_total(name)}
-        cells = [key(cell) for cell in table[stub] if trimmed(cell) and not _is_total(cell)]
-        down = set(cells)
-        is_exact = stub != table.names[0] or 0 in down  # a data frame's index starts at 0
-        is_exact &= all(isinstance(label, int) for label in down)
-        needed = len(across | down) if is_exact else max(len(across), len(down), 2) / 2
-        if len(across & down) >= needed and len(down) == len(cells):
+        across, down = _sides(table, stub)
+        shared = len(across.intersection(down))
+        if 2 * shared >= max(len(across), len(down), 2) and len(set(down)) == len(down):
             return stub
     return None
+
+
+def _sides(table: Cells, stub: str) -> tuple[set[Hashable], list[Hashable]]:
+    across = {key(name) for name in table.names if name != stub and not _is_total(name)}
+    return across, [key(cell) for cell in table[stub] if trimmed(cell) and not _is_total(cell)]
 
 
 def read_table(table: Cells, options: Options) -> tuple[Ratings, list[str]]:

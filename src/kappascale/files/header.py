@@ -34,6 +34,7 @@ class Row:
     distinct: int
     has_corner: bool  # an id column's name, or a blank, and then distinct names such as 1, 2, 3
     follows_blank: bool
+    is_comment: bool
 
     @property
     def may_be_header(self) -> bool:
@@ -54,7 +55,7 @@ def guess(top: list[list[Cell]], known: Collection[object], file: str) -> tuple[
         above.append(row)
     header = max(
         (row for row in above if row.is_wide and row.may_be_header),
-        key=lambda row: (row.width, row.usual_names, row.distinct, row.follows_blank),
+        key=lambda r: (r.width, r.usual_names, not r.is_comment, r.distinct, r.follows_blank),
         default=None,
     )
     start = 0 if header is None else header.index + 1
@@ -81,7 +82,7 @@ def _evidence(top: list[list[Cell]], known: Collection[object]) -> Iterator[Row]
         i: {j: cell for j, cell in enumerate(row[:SAMPLE_COLUMNS]) if cell is not None}
         for i, row in enumerate(top)
         if any(cell is not None for cell in row)
-        and not (has_key(row) and row in top[:i])  # a repeat of the header is no evidence
+        and not (row in top[: min(i, 10)] and has_key(row))  # a repeat of the header is no evidence
     }
     usual_width = sorted(map(len, rows.values()))[(len(rows) - 1) // 2] if rows else 0
     shapes: dict[int, Counter[object]] = {j: Counter() for row in rows.values() for j in row}
@@ -123,6 +124,7 @@ def _evidence(top: list[list[Cell]], known: Collection[object]) -> Iterator[Row]
             distinct=len(set(row.values())),
             has_corner=has_corner,
             follows_blank=i - 1 not in rows and i > 0,
+            is_comment=str(row.get(0)).startswith("#"),
         )
 
 

@@ -107,7 +107,8 @@ def _similar_numbers(a: Profile, b: Profile) -> bool:
     are_short = max(len(a.counts), len(b.counts)) <= SHORT_SCALE
     if are_short and gap <= 3 and (shared or a.is_whole == b.is_whole):
         return wide <= 10 or gap <= 0
-    return shared >= 0.5 or (gap <= narrow and wide <= 4 * narrow)
+    shift = abs(a.quantile(0.5) - b.quantile(0.5))
+    return shared >= 0.5 or (shift <= 0.75 * wide and wide <= 4 * narrow)
 
 
 def groups(profiles: list[Profile]) -> list[list[Profile]]:

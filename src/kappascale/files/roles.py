@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from kappascale.errors import RatingsError, listing
-from kappascale.files import vocabulary
+from kappascale.files import doubts, vocabulary
 from kappascale.files.cells import Cells, Values
 from kappascale.files.options import Options
 from kappascale.files.profiles import Profile, groups, profile
@@ -14,7 +14,6 @@ from kappascale.files.vocabulary import (
     NOT_A_RATER,
     RATER,
     RATING,
-    SHORT_SCALE,
     SUBJECT,
     TOTAL,
     called,
@@ -183,7 +182,7 @@ def _chosen(table: Cells, options: Options) -> list[str]:
 def _is_id(column: Profile, profiles: list[Profile], table: Cells) -> bool:
     """Whether a column with no telling name identifies the rows."""
     others = [p for p in profiles if p is not column]
-    if column.distinct < 0.9 or column.is_date:
+    if column.distinct < 0.9 or column.is_date or len(column.values) < 2:
         return False
     if column.filled < (0.5 if column is profiles[0] else 0.9):
         return False
@@ -199,9 +198,13 @@ def _is_id(column: Profile, profiles: list[Profile], table: Cells) -> bool:
     has_header = table.header_row is not None or column.name.casefold() != "column 1"
     if has_header and column is profiles[0] and called(INDEX, [column.name]):
         return column.is_whole
-    steps = column.numbers[-1] - column.numbers[0] + 1
-    if column.is_increasing and (steps <= len(table) or not any(p.is_whole for p in others)):
+    n, highest = len(column.values), column.numbers[-1]
+    is_run = column.is_whole and highest - column.numbers[0] < len(table)
+    stands_out = n >= 5 or (len(others) > 1 and all(p.numbers[-1:] < [highest] for p in others))
+    if column.is_increasing and stands_out and (is_run or not any(p.is_whole for p in others)):
         return True
+    if column.is_whole and n >= 12 and 2 * sum(p.distinct < 0.6 for p in others) > len(others):
+        return column.distinct == 1
     is_alone = [column] in groups(profiles) and column is profiles[0]
     return column.is_whole and is_alone and len(others) > 1
 
@@ -228,21 +231,7 @@ def wide(table: Cells, options: Options) -> Roles:
         )
     if not roles.subject and options.layout is None:
         _check_not_long(table, [p for p in rest if p.name not in aside], names[0])
-    notes = [
-        f"Ignored {listing(other)}, which share another scale. To rate them, give `raters=`."
-        for other in names[1:]
-    ]
-    return replace(roles, ratings=names[0], notes=(*notes, *_doubts(found[0])))
-
-
-def _doubts(raters: list[Profile]) -> list[str]:
-    """Name a column that is like the raters only in part, as a code for the hospital would be."""
-    family, size = Counter(p.family for p in raters).most_common(1)[0]
-    scale = {value for p in raters if p.family == family for value in p.counts}
-    odd = [p.name for p in raters if not p.family and p.counts.keys() != scale]
-    if not (family and size > 1 and odd and len(scale) <= SHORT_SCALE):
-        return []
-    return [f"Check that {listing(odd)} is a rater. If not, name the raters with `raters=`."]
+    return replace(roles, ratings=names[0], notes=tuple(doubts.about(found)))
 
 
 def _are_alike(a: Profile, b: Profile) -> bool:

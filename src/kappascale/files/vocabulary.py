@@ -36,8 +36,9 @@ TOTAL = re.compile(r"(grand |row |column )?(totals?|sum)|all|summe|gesamt|mean|a
 NOT_A_RATER = re.compile(
     r"(.* )?(notes?|comments?|remarks?|date|timestamp|confidence|rationale|email)( .*)?|"
     + _any_of(
-        "age sex gender site centre center group batch year time duration text total sum mean "
-        "average median majority consensus final adjudicated agree agreement match difference"
+        "age sex gender height weight site centre center group batch year time duration text total "
+        "sum mean average median majority consensus final adjudicated agree agreement match "
+        "difference"
     )
 )
 
