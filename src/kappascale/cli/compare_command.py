@@ -1,0 +1,73 @@
+"""`kappascale compare`."""
+
+from typing import Annotated
+
+import typer
+
+from kappascale.cli import options
+from kappascale.cli.output import Output
+from kappascale.cli.source import Source, items
+from kappascale.errors import RatingsError
+
+
+def run(
+    source: Source,
+    output: Output,
+    candidates: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAMES",
+            help="Two raters to compare with each other, or one to compare with the panel's own "
+            "agreement.",
+        ),
+    ] = None,
+    panel: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAMES", help="The raters to agree with. By default, all the others."),
+    ] = None,
+    weights: options.Weights = None,
+    coefficient: options.Coefficient = None,
+    interval: Annotated[
+        str, typer.Option(metavar="METHOD", help="auto, score, or wald for the textbook tests.")
+    ] = "auto",
+    confidence_level: options.ConfidenceLevel = 0.95,
+    minimum: Annotated[
+        float | None,
+        typer.Option(
+            "--min",
+            metavar="X",
+            help="Exit with status 1 unless the lower limit of the difference is at least X: 0 "
+            "asks for better, and -0.1 for at most 0.1 worse.",
+        ),
+    ] = None,
+) -> None:
+    """Test whether one rater, model or group agrees better than another.
+
+    --candidates compares raters on the same subjects, by their agreement with a panel.
+    --by alone compares groups, such as sites or rounds; with both, each group gets a comparison.
+
+    Example: kappascale compare labels.csv --candidates model_a,model_b --min 0
+    """
+    from kappascale.diagnosis.comparison import compare
+    from kappascale.present.formats import visible
+
+    result = compare(
+        source.read(),
+        candidates=items(candidates) if candidates else None,
+        panel=items(panel) if panel else None,
+        weights=weights,
+        coefficient=coefficient,
+        interval=interval,
+        confidence_level=confidence_level,
+    )
+    if minimum is not None and result.contrast is None:
+        raise RatingsError(
+            "--min gates a difference, and more than two groups have no single one. "
+            "To gate each group's agreement, use agree --by with --min."
+        )
+    output.show(result, inputs=source.files)
+    if minimum is not None:
+        gated = f"the difference ({visible(str(result.contrast))})"
+        options.require(result.ci.low, minimum, gated)
+        met = f"--min {minimum:g} is met: the lower limit of {gated} is {result.ci.low:.4f}."
+        typer.echo(met, err=True)
