@@ -1,0 +1,41 @@
+# Every target sets up what it needs in .venv, given only Python 3.11 or later.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint wheel-check bench
+
+demo: .venv/installed
+	@$(BIN)/kappascale agree examples/knee.csv --order none,mild,moderate,severe --weights linear
+
+test: .venv/installed-dev
+	$(BIN)/pytest -q
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+wheel-check:
+	PYTHON=$(PYTHON) bash .ci/check-wheel
+
+bench: .venv/installed-dev .venv-irrcac/installed
+	$(BIN)/pip install --quiet pingouin rater-agreement==0.1.0
+	$(BIN)/python benchmarks/speed.py $(ROWS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	@touch $@
+
+# irrCAC pins an old SciPy, so it needs an environment of its own.
+.venv-irrcac/installed:
+	$(PYTHON) -m venv .venv-irrcac
+	.venv-irrcac/bin/pip install --quiet irrCAC==0.4.4
+	@touch $@
