@@ -1,0 +1,42 @@
+"""Each merge's apparent kappa beside its corrected one, and the information that it keeps."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from kappascale.design.merging import Merges
+from kappascale.errors import RatingsError
+from kappascale.measure.catalogue import title_of
+from kappascale.present.formats import label
+from kappascale.present.plots import style
+from kappascale.present.views.merge import joined
+
+
+def draw(result: Merges, ax: Axes) -> None:
+    """One line a merge, from the scale as rated down to two groups."""
+    rows = result.rows
+    if not rows:
+        raise RatingsError(f"There is no merge to draw. {result.notes[0]}")
+    kappas, costs = style.panels(ax, 1, 2, width_ratios=[3, 1])
+    prefixes = ("" if row.group is None else f"{label(row.group)}, " for row in rows)
+    style.forest(
+        kappas,
+        [f"{p}{row.n_groups}: {joined(row)}" for p, row in zip(prefixes, rows, strict=True)],
+        [row.corrected for row in rows],
+        [row.ci.low for row in rows],
+        [row.ci.high for row in rows],
+        xlabel=title_of(result.coefficient, result.weights),
+    )
+    style.resize(ax, 8.4, min(1.7 + 0.3 * len(rows), 30))
+    places = np.arange(len(rows))
+    if not result.changes:
+        apparent = [row.apparent for row in rows]
+        kappas.plot([], [], "o-", color=style.BLUE, label="corrected, with its interval")
+        kappas.plot(
+            apparent, places, "D", color=style.VERMILION, mfc="none", ms=6, label="apparent"
+        )
+        kappas.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
+
+    kept = [100 * row.information for row in rows]
+    costs.bar_label(costs.barh(places, kept, 0.55, color=style.SKY), fmt="{:.0f}", padding=2)
+    costs.set(xlabel="Information kept, %", xlim=(0, 120), ylim=kappas.get_ylim())
+    costs.set(xticks=[0, 50, 100], yticks=[])

@@ -1,0 +1,263 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from sklearn.metrics import cohen_kappa_score
+
+import kappascale as ks
+from kappascale.cli.merge_command import listed_groups
+from kappascale.design import partitions, populations
+
+merge = ks.design.merge
+
+
+def simulated(n, n_raters, k, model="copy", strength=0.5, seed=0, gaps=0.0):
+    rng = np.random.default_rng(seed)
+    population = populations.MODELS[model](rng.dirichlet(np.full(k, 6.0)), strength)
+    codes = population.draw(n, n_raters, rng).astype(float)
+    codes[rng.random(codes.shape) < gaps] = np.nan
+    return codes
+
+
+def split_in_two(codes, category, seed=0):
+    """Ratings in which `category` has become two that no rater can tell apart."""
+    coin = np.random.default_rng(seed).random(codes.shape) < 0.5
+    return codes + ((codes > category) | ((codes == category) & coin))
+
+
+def runs(k, m):
+    for cuts in combinations(range(1, k), m - 1):
+        yield [list(part) for part in np.split(np.arange(k), cuts)]
+
+
+def set_partitions(items, m):
+    if m == 1 or len(items) == m:
+        yield [items] if m == 1 else [[item] for item in items]
+        return
+    first, *rest = items
+    for groups in set_partitions(rest, m - 1):
+        yield [[first], *groups]
+    for groups in set_partitions(rest, m):
+        for place in range(m):
+            yield [[first, *g] if i == place else g for i, g in enumerate(groups)]
+
+
+def best_by_brute_force(ratings, candidates, coefficient, min_share, **options):
+    rows = ratings.patterns()
+    shares = rows.weight @ rows.counts / ratings.n_ratings
+    allowed = (g for g in candidates if min(shares[group].sum() for group in g) >= min_share)
+    return max((coefficient(ratings.merge(g), **options).estimate for g in allowed), default=None)
+
+
+@pytest.mark.parametrize("weights", [None, "linear", "quadratic", "radical"])
+@pytest.mark.parametrize(
+    ("name", "n_raters", "gaps", "min_share"),
+    [
+        ("cohen_kappa", 2, 0, 0),
+        ("fleiss_kappa", 4, 0.2, 0.12),
+        ("conger_kappa", 3, 0.2, 0.05),
+        ("krippendorff_alpha", 4, 0.3, 0.05),
+    ],
+)
+def test_ordered_merges_equal_brute_force(weights, name, n_raters, gaps, min_share):
+    codes = simulated(70, n_raters, 7, "latent", 0.6, seed=n_raters, gaps=gaps)
+    ratings = ks.Ratings.from_wide(codes, order=range(7))
+    result = merge(ratings, weights=weights, coefficient=name, min_share=min_share)
+    found = {row.n_groups: row.apparent for row in result.rows}
+    for m in range(2, 7):
+        want = best_by_brute_force(
+            ratings, runs(7, m), getattr(ks, name), min_share, weights=weights
+        )
+        assert found.get(m) == (None if want is None else pytest.approx(want, abs=1e-10))
+
+
+@pytest.mark.parametrize(
+    ("name", "n_raters", "min_share"),
+    [("cohen_kappa", 2, 0), ("fleiss_kappa", 3, 0.15), ("conger_kappa", 3, 0.05)],
+)
+@pytest.mark.parametrize("seed", range(2))
+def test_unordered_merges_equal_brute_force(name, n_raters, min_share, seed):
+    ratings = ks.Ratings.from_wide(simulated(60, n_raters, 6, seed=seed), categories=range(6))
+    result = merge(ratings, coefficient=name, min_share=min_share)
+    found = {row.n_groups: row.apparent for row in result.rows}
+    for m in range(2, 6):
+        candidates = set_partitions(list(range(6)), m)
+        want = best_by_brute_force(ratings, candidates, getattr(ks, name), min_share)
+        assert found.get(m) == (None if want is None else pytest.approx(want, abs=1e-10))
+
+
+def test_the_apparent_kappa_is_scikit_learns_on_the_merged_labels():
+    codes = simulated(80, 2, 6, "latent", 0.7).astype(int)
+    result = merge(codes, into=3, weights="quadratic")
+    lookup = np.repeat(range(3), [len(group) for group in result.groups])
+    want = cohen_kappa_score(*lookup[codes].T, weights="quadratic")
+    assert result.apparent == pytest.approx(want)
+
+
+def test_the_correction_lowers_the_estimate_and_only_the_lower_limit():
+    ratings = ks.Ratings.from_wide(simulated(50, 2, 8), categories=range(8))
+    result = merge(ratings, into=3)
+    plain = ks.cohen_kappa(ratings.merge(result.groups))
+    optimism = result.apparent - result.corrected
+    assert 0.03 < optimism < 0.25
+    assert result.ci.low == pytest.approx(plain.ci.low - optimism)
+    assert result.ci.high == pytest.approx(plain.ci.high)
+
+
+def test_the_correction_removes_most_of_the_bias():
+    # Under the copy model every merge has the population's own kappa.
+    found = [merge(simulated(50, 2, 7, seed=s), categories=range(7), into=3) for s in range(60)]
+    assert np.mean([result.apparent for result in found]) > 0.6
+    assert np.mean([result.corrected for result in found]) == pytest.approx(0.5, abs=0.07)
+
+
+def test_one_rare_label_cannot_win():
+    table = np.array([[30, 15, 10, 0], [15, 30, 10, 0], [10, 10, 30, 0], [0, 0, 0, 2]])
+    ratings = ks.Ratings.from_table(table, categories=["a", "b", "c", "rare"])
+    assert ("rare",) in merge(ratings, into=2, min_share=0).groups
+    assert ("rare",) not in merge(ratings, into=2).groups
+    impossible = merge(ratings, into=3, min_share=0.4)
+    assert impossible.groups is None
+    assert "Lower `min_share=`" in impossible.notes[0]
+
+
+def test_many_categories_are_searched_approximately_and_labelled_so():
+    truth = simulated(600, 3, 5, strength=0.8)
+    codes = 3 * truth + np.random.default_rng(1).integers(3, size=truth.shape)
+    result = merge(codes, categories=range(15), into=5)
+    assert result.groups == tuple((c, c + 1, c + 2) for c in range(0, 15, 3))
+    assert not result.rows[1].exact
+    assert "approximate" in result.notes[0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_approximate_search_comes_close_and_keeps_the_shares(monkeypatch, seed):
+    ratings = ks.Ratings.from_wide(simulated(150, 3, 9, seed=seed), categories=range(9))
+    exact = merge(ratings, into=3, min_share=0.2)
+    monkeypatch.setattr(partitions, "MOST_EXACT", 5)
+    greedy = merge(ratings, into=3, min_share=0.2)
+    assert exact.apparent - 0.03 < greedy.apparent <= exact.apparent + 1e-12
+    rows = ratings.merge(greedy.groups).patterns()
+    assert (rows.weight @ rows.counts).min() >= 0.2 * ratings.n_ratings
+
+
+@pytest.mark.parametrize(("model", "scale"), [("copy", "categories"), ("latent", "order")])
+def test_a_category_split_at_random_is_put_together_again(model, scale):
+    codes = split_in_two(simulated(1500, 3, 4, model, 0.85), category=1)
+    assert merge(codes, **{scale: range(5)}).recommended == (1, 2)
+
+
+def test_a_healthy_ordered_scale_is_left_alone_though_plain_kappa_rises():
+    result = merge(simulated(500, 3, 7, "latent", 0.8))
+    assert result.rows[-1].corrected > result.rows[0].corrected + 0.2
+    assert result.recommended is None
+    assert "no evidence for a merge" in repr(result)
+
+
+def test_information_is_that_of_steps_and_falls_with_a_merge():
+    codes = simulated(200, 3, 7, "latent", 0.8)
+    rows = merge(codes, into=3).rows
+    [as_rated] = (row for row in ks.design.steps(codes).rows if row.k == 7)
+    assert rows[0].information == pytest.approx(as_rated.information)
+    assert rows[1].information < rows[0].information - 0.1
+
+
+def test_merging_twins_costs_no_information():
+    table = np.kron([[40, 5], [5, 40]], np.ones((2, 2), int))
+    result = merge(ks.Ratings.from_table(table, categories=list("abcd")), into=2)
+    assert result.groups == (("a", "b"), ("c", "d"))
+    assert result.information == pytest.approx(1)
+
+
+def test_own_groups_get_a_paired_interval_like_the_bootstraps():
+    codes, lookup = simulated(300, 2, 5, "latent", 0.7).astype(int), np.array([0, 0, 1, 2, 2])
+    result = merge(codes, groups=[[0, 1], [3, 4]])
+    assert result.groups == ((0, 1), (2,), (3, 4))
+    assert result.corrected == result.apparent
+    assert [change.weights for change in result.changes] == [None, "quadratic"]
+
+    def change(sample):
+        return ks.cohen_kappa(*lookup[sample].T).estimate - ks.cohen_kappa(*sample.T).estimate
+
+    draws = np.random.default_rng(0).integers(300, size=(500, 300))
+    want = np.quantile([change(codes[draw]) for draw in draws], [0.025, 0.975])
+    found = result.changes[0]
+    assert found.estimate == pytest.approx(change(codes))
+    assert (found.ci.low, found.ci.high) == pytest.approx(want, abs=0.012)
+
+
+def test_every_layout_and_order_gives_one_answer():
+    codes = simulated(90, 2, 5).astype(int)
+    table = np.bincount(codes[:, 0] * 5 + codes[:, 1], minlength=25).reshape(5, 5)
+    layouts = (codes, codes[::-1, ::-1], ks.Ratings.from_table(table, order=range(5)))
+    first, *others = ([row.corrected for row in merge(data).rows] for data in layouts)
+    assert others == [pytest.approx(first)] * 2
+
+
+def test_each_group_gets_its_own_merges():
+    parts = {"clear": simulated(80, 3, 4, seed=1), "tiny": simulated(4, 3, 4)}
+    frame = dict(zip("abc", np.vstack(list(parts.values())).T, strict=True))
+    result = merge(frame | {"task": ["clear"] * 80 + ["tiny"] * 4}, by="task", into=2)
+    assert result.rows[1].corrected == pytest.approx(merge(parts["clear"], into=2).corrected)
+    assert result.groups is None
+    assert result.notes[0].startswith("'tiny': The pilot is too small")
+
+
+def test_unused_steps_join_a_neighbour():
+    codes = 2 * simulated(80, 2, 3, "latent", 0.7) + 1
+    result = merge(codes, order=range(7), into=3)
+    assert result.groups == ((0, 1, 2), (3, 4), (5, 6))
+    assert "Not in use" in result.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("rows", "sentence"),
+    [
+        ([[1, 2], [2, 2], [3, 3]], "too small"),
+        (40 * [[2, 2]], "one category"),
+        (14 * [[1, 1], [2, 2], [3, 3]], "agree perfectly"),
+        (14 * [[1, 3], [2, 1], [3, 1], [1, 2]], "no more than by chance"),
+        (14 * [[1, 1], [2, 2], [1, 2]], "nothing to merge"),
+    ],
+)
+def test_a_hopeless_pilot_gets_a_sentence(rows, sentence):
+    result = merge(ks.Ratings.from_wide(rows))
+    assert result.recommended is None
+    assert sentence in result.notes[0]
+    assert "nan" not in repr(result)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"into": 5}, "fewer than the scale's 5"),
+        ({"into": 2.5}, "whole number"),
+        ({"into": 2, "groups": [[0, 1]]}, "not both"),
+        ({"groups": [[0, 9]]}, "not on the scale"),
+        ({"groups": [range(5)]}, "at least two groups"),
+        ({"groups": [[0, 2]], "weights": "linear"}, "not neighbours"),
+        ({"min_share": 5}, "from 0 to 0.5"),
+        ({"coefficient": "ac1"}, "not judged by"),
+        ({"weights": "linear", "categories": range(5)}, "needs an ordered scale"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(ks.RatingsError, match=message):
+        merge(simulated(40, 2, 5), **options)
+
+
+def test_too_many_partitions_are_refused():
+    with pytest.raises(ks.RatingsError, match="would have to be tried"):
+        merge(simulated(900, 2, 60, "latent"), into=8, weights="quadratic")
+
+
+def test_the_command_reads_back_the_groups_that_it_prints(cli, tmp_path):
+    path, picture = tmp_path / "pilot.csv", tmp_path / "merge.svg"
+    np.savetxt(path, simulated(60, 3, 5), "%d", ",", header="a,b,c", comments="")
+    best = cli("merge", path, "--into", 3, "--json", "--plot", picture).json
+    spelt = merge(ks.read(path), into=3).records()[1]["groups"]
+    own = cli("merge", path, "--groups", spelt, "--json").json
+    assert (own["groups"], own["apparent"]) == (best["groups"], best["apparent"])
+    assert "apparent" in picture.read_text()
+    assert "kappa changes by" in cli("merge", path, "--groups", "0..2").out
+    assert listed_groups("A,A+;B") == [["A", "A+"], ["B"]]
