@@ -1,0 +1,49 @@
+"""Width or power against the number of subjects, for each number of raters."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from kappascale.design.planning import Plan
+from kappascale.design.simulation import MOST_SUBJECTS
+from kappascale.measure.catalogue import title_of
+from kappascale.present.formats import interval_heading, number
+from kappascale.present.plots import style
+
+MULTIPLES = np.array([0.2, 0.35, 0.5, 0.75, 1, 1.4, 2])  # of the plan's subjects
+
+
+def draw(result: Plan, ax: Axes) -> None:
+    """Power where there is a lower limit to reach, and otherwise the width."""
+    goal, n = result.goal, result.n_subjects
+    quantity, target, ylabel = _quantity(result)
+    sizes = np.unique(np.clip(np.round(MULTIPLES * n).astype(int), min(n, 5), MOST_SUBJECTS))
+
+    def curve(n_raters: int, cautious: bool = False) -> list[float]:
+        return [getattr(result.at(size, n_raters, cautious), quantity) for size in sizes.tolist()]
+
+    for index, row in enumerate(result.rows):
+        ax.plot(sizes, curve(row.n_raters), label=f"{row.n_raters} raters", **style.series(index))
+    name = f"{result.n_raters} raters, cautious"
+    ax.plot(sizes, curve(result.n_raters, True), color=style.GREY, linewidth=1, label=name)
+    name = f"The plan: {n:,} subjects"
+    ax.plot(
+        n, getattr(result.design, quantity), "o", color=style.INK, mfc="none", ms=12, label=name
+    )
+    if target is not None and not (result.fixed and quantity == "power"):
+        ax.axhline(target, color=style.GREY, linewidth=0.8, linestyle="--", zorder=1)
+    title = title_of(result.coefficient, result.weights, result.level)
+    ax.set_title(f"{title} = {number(result.kappa, 2)}, {result.model} model", loc="left")
+    ax.set(xlabel="Subjects", ylabel=ylabel, xlim=(0, None))
+    ax.set_ylim(0, None if goal.lower is None and goal.assurance == 0.5 else 1.03)
+    ax.grid()
+    ax.legend()
+
+
+def _quantity(result: Plan) -> tuple[str, float | None, str]:
+    """The field of a `Design` to draw, its target, and its name."""
+    goal = result.goal
+    if goal.lower is not None:
+        return "power", goal.power, f"Chance of a lower limit of at least {goal.lower:g}"
+    if goal.assurance != 0.5:
+        return "assurance", goal.assurance, f"Chance of a width of at most {goal.width:g}"
+    return "width", goal.width, f"Median width of the {interval_heading(result.confidence_level)}"

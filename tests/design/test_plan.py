@@ -1,0 +1,198 @@
+import json
+import math
+from functools import cache
+
+import numpy as np
+import pytest
+
+import kappascale as ks
+from kappascale.design import populations, simulation
+from kappascale.measure.catalogue import DEFINITIONS
+from kappascale.ratings.arrays import dense
+
+plan = ks.design.plan
+SKEWED = np.array([0.5, 0.3, 0.2])
+
+
+def copied(kappa, proportions, n, n_raters, rng):
+    """Ratings from the copy model, written without the product's own."""
+    truth, guess = (rng.choice(len(proportions), (n, r), p=proportions) for r in (1, n_raters))
+    return np.where(rng.random((n, n_raters)) < kappa**0.5, truth, guess)
+
+
+@cache
+def pilot(k=7, n=120):
+    model = populations.latent_model(np.full(k, 1 / k), 0.8)
+    return ks.Ratings.from_wide(model.draw(n, 3, np.random.default_rng(0)), order=range(k))
+
+
+@pytest.mark.parametrize(("name", "n_raters"), [("cohen_kappa", 2), ("fleiss_kappa", 3)])
+def test_planned_studies_reach_their_width_and_power(name, n_raters):
+    result = plan(kappa=0.6, proportions=SKEWED, n_raters=n_raters, lower=0.45, power=0.8)
+    rng, coefficient = np.random.default_rng(1), getattr(ks, name)
+    studies = (copied(0.6, SKEWED, result.n_subjects, n_raters, rng) for _ in range(1200))
+    low, high = np.array([(c.ci.low, c.ci.high) for c in map(coefficient, studies)]).T
+    assert result.coefficient == name
+    assert np.mean(low >= 0.45) == pytest.approx(0.8, abs=0.04)
+    assert np.median(high - low) == pytest.approx(result.design.width, rel=0.02)
+
+
+def test_a_large_study_needs_what_bloch_and_kraemers_variance_says():
+    kappa, p, width = 0.6, 0.3, 0.03
+    spread = (1 - kappa) * (1 - 2 * kappa) + kappa * (2 - kappa) / (2 * p * (1 - p))
+    want = (1 - kappa) * spread * (2 * 1.959964 / width) ** 2
+    assert plan(kappa=kappa, proportions=[p, 1 - p], width=width).n_subjects == pytest.approx(
+        want, rel=0.03
+    )
+
+
+def test_two_raters_need_about_what_kappasize_says(shared):
+    records = json.loads((shared / "reference" / "sample_size.json").read_text())
+    [record] = (r for r in records if r["source"].endswith("CIBinary") and "kappaU" in r["inputs"])
+    found = plan(kappa=0.4, proportions=[0.3, 0.7], width=0.2)
+    assert found.n_subjects == pytest.approx(record["n"], rel=0.05)
+
+
+@pytest.mark.parametrize("name", DEFINITIONS)
+@pytest.mark.parametrize("weights", [None, "quadratic"])
+def test_the_simulated_raters_have_the_assumed_value(name, weights):
+    result = plan(kappa=0.8, proportions=SKEWED, coefficient=name, weights=weights, n_subjects=50)
+    assert result.model == ("latent" if weights else "copy")
+    for population in result._planner.populations:
+        codes = population.draw(60_000, 2, np.random.default_rng(0))
+        assert getattr(ks, name)(codes, weights=weights).estimate == pytest.approx(0.8, abs=0.01)
+
+
+@pytest.mark.parametrize("model", populations.MODELS.values())
+@pytest.mark.parametrize("raters", [False, True])
+def test_the_patterns_add_up_to_the_population(model, raters):
+    population = model(SKEWED, 0.6)
+    rows = population.patterns(4, raters)
+    assert rows.pair_table() / 12 == pytest.approx(population.table)
+    assert rows.weight @ dense(rows.counts) / 4 == pytest.approx(SKEWED, abs=1e-6)
+
+
+@pytest.mark.parametrize("n_subjects", [80, 4000])
+def test_drawing_subjects_agrees_with_counting_patterns(monkeypatch, n_subjects):
+    result = plan(kappa=0.6, k=3, n_raters=3, coefficient="conger", n_subjects=n_subjects)
+    monkeypatch.setattr(simulation, "MOST_PATTERNS", 0)
+    drawn = result.at(n_subjects)
+    assert drawn != result.design
+    assert drawn.width == pytest.approx(result.design.width, rel=0.02)
+    assert drawn.lower == pytest.approx(result.design.lower, abs=0.05 * drawn.width)
+
+
+def test_the_answer_is_about_the_fewest_that_will_do():
+    result = plan(kappa=0.7, k=3, width=0.25)
+    assert result.design.width <= 0.25 < result.at(round(0.95 * result.n_subjects)).width
+
+
+def test_more_raters_need_fewer_subjects_and_caution_needs_more():
+    result = plan(kappa=0.7, k=5, n_raters=3, weights="quadratic")
+    subjects = [row.n_subjects for row in result.rows]
+    assert [row.n_raters for row in result.rows] == [2, 3, 4]
+    assert subjects[0] > subjects[1] == result.n_subjects > subjects[2]
+    assert result.cautious.n_subjects > 1.2 * result.n_subjects
+    assert "default, `width=0.2`" in result.notes[0]
+
+
+def test_assurance_costs_subjects_and_two_targets_take_the_larger():
+    assumed = {"kappa": 0.7, "proportions": [0.2, 0.8]}
+    typical, sure = (plan(**assumed, width=0.25, assurance=a) for a in (0.5, 0.9))
+    assert sure.n_subjects > 1.1 * typical.n_subjects
+    assert sure.design.assurance >= 0.9
+    both = plan(**assumed, width=0.25, lower=0.6)
+    assert both.n_subjects == pytest.approx(plan(**assumed, lower=0.6).n_subjects, rel=0.05)
+
+
+def test_a_pilot_supplies_what_is_not_given():
+    result, found = plan(pilot(), n_subjects=60), ks.fleiss_kappa(pilot())
+    assert (result.kappa, result.pilot_ci) == (found.estimate, found.ci)
+    assert (result.n_raters, len(result.proportions)) == (3, 7)
+    assert plan(pilot(), kappa=0.5, n_subjects=60).kappa == 0.5
+
+
+@pytest.mark.parametrize(("weights", "field"), [(None, "kappa"), ("quadratic", "quadratic_kappa")])
+def test_another_scale_has_the_kappa_that_steps_predicts(weights, field):
+    [row] = (row for row in ks.design.steps(pilot()).rows if row.k == 4)
+    result = plan(pilot(), k=4, weights=weights, n_subjects=60)
+    assert result.kappa == pytest.approx(getattr(row, field), abs=1e-6)
+
+
+def test_groups_are_planned_for_the_most_demanding():
+    rng = np.random.default_rng(0)
+    codes = np.vstack([copied(0.6, p, 200, 2, rng) for p in ([0.5, 0.5], [0.9, 0.1])])
+    frame = {"a": codes[:, 0], "b": codes[:, 1], "task": np.repeat(["even", "rare"], 200)}
+    result = plan(frame, by="task")
+    assert result.group == "rare"
+    assert result.n_subjects == plan(codes[200:]).n_subjects
+
+
+def test_lights_kappa_is_planned_by_congers():
+    result = plan(kappa=0.6, k=2, n_raters=3, coefficient="light", n_subjects=50)
+    assert result.coefficient == "conger_kappa"
+    assert "planned by Conger's" in result.notes[0]
+
+
+def test_undefined_studies_meet_no_target():
+    result = plan(kappa=0.7, proportions=[0.01, 0.99], n_subjects=10, lower=-0.99)
+    assert result.design.width == math.inf
+    assert result.design.power < 0.2
+    assert "too few for an interval" in repr(result)
+
+
+def test_progress_is_reported():
+    calls = []
+    plan(kappa=0.7, k=2, n_subjects=30, progress=lambda *call: calls.append(call))
+    assert calls == [(done, 6) for done in range(6)]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"kappa": None}, "Give a pilot's ratings"),
+        ({"k": None}, "how the categories will be used"),
+        ({"kappa": 1}, "below 1"),
+        ({"kappa": -0.2}, "at least 0"),
+        ({"lower": 0.7}, "No number of subjects"),
+        ({"width": 1e-5}, "Even 1,000,000"),
+        ({"width": 0}, "between 0 and 2"),
+        ({"power": 0.9}, "needs `lower=`"),
+        ({"lower": 0.5, "power": 80}, "from 0.5 to 0.99"),
+        ({"lower": 0.5, "power": 0.9, "n_subjects": 50}, "settles the power"),
+        ({"proportions": [0.3, 0.7]}, "2 proportions, but `k=` is 3"),
+        ({"n_raters": 1}, "from 2 to 100"),
+        ({"n_raters": 3, "coefficient": "cohen"}, "for two raters"),
+        ({"level": "ordinal", "coefficient": "fleiss"}, "Krippendorff"),
+        ({"kappa": 0.2, "coefficient": "percent"}, r"0\.333 \(by chance\)"),
+        ({"weights": [[0, 1, 2], [2, 0, 1], [2, 1, 0]]}, "symmetric"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(ks.RatingsError, match=message):
+        plan(**{"kappa": 0.7, "k": 3} | options)
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "message"),
+    [
+        ([[1, 2], [2, 2], [3, 3]], {}, "too small"),
+        (40 * [[2, 2]], {}, "one category"),
+        (14 * [[1, 1], [2, 2]], {}, "agree perfectly"),
+        (14 * [[1, 2], [2, 1], [1, 1]], {}, "no more than by chance"),
+        (14 * [["a", "a"], ["b", "b"], ["a", "b"]], {"k": 3}, "needs an ordered scale"),
+    ],
+)
+def test_a_hopeless_pilot_gets_a_sentence(rows, options, message):
+    with pytest.raises(ks.RatingsError, match=message):
+        plan(ks.Ratings.from_wide(rows), **options)
+
+
+@pytest.mark.parametrize("target", [{}, {"lower": 0.5}, {"width": 0.3, "assurance": 0.9}])
+def test_the_command_gives_the_same_plan_and_draws_it(cli, tmp_path, target):
+    flags = [text for name, value in target.items() for text in (f"--{name}", value)]
+    picture = tmp_path / "plan.svg"
+    run = cli("plan", "--kappa", 0.7, "--proportions", "3,7", *flags, "--json", "--plot", picture)
+    want = plan(kappa=0.7, proportions=[0.3, 0.7], **target)
+    assert run.json["n_subjects"] == want.n_subjects == want.records()[0]["n_subjects"]
+    assert f"The plan: {want.n_subjects} subjects" in picture.read_text()
