@@ -16,7 +16,7 @@ import kappascale as ks
 
 GRADES = np.array(["none", "mild", "moderate", "severe"])
 RATERS = ["rater_a", "rater_b", "rater_c"]
-REPEATS = 5
+REPEATS = 3
 
 
 def simulate(n_rows, rng):

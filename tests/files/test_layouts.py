@@ -102,6 +102,19 @@ def test_counts_keep_unused_categories_and_leave_out_totals(read):
     assert ratings.summary.ignored == ("Total",)
 
 
+@pytest.mark.parametrize(
+    "names", ["no,yes,unsure", "agree,neutral,disagree", "poor,average,good", "none,some,all"]
+)
+def test_no_category_is_taken_for_an_id_or_a_total(read, names):
+    text = f"{names}\n" + 3 * "3,0,0\n1,2,0\n0,1,2\n0,0,3\n"
+    with pytest.raises(ks.RatingsError, match='`layout="counts"`'):
+        read(text)
+    assert read(text, layout="counts").n_ratings == 36
+    summed = text.replace("\n", ",3\n").replace(f"{names},3", f"{names},n")
+    assert read(summed, layout="counts").n_ratings == 36
+    assert read(f",{names}\n" + "".join(f"{x},1,2,5\n" for x in names.split(","))).n_subjects == 24
+
+
 def test_a_survey_form_is_transposed(read):
     header = ",".join(f"Clip {i}" for i in range(1, 11))
     text = f"Timestamp,Your name,{header},Anything else?\n" + "".join(
@@ -165,6 +178,10 @@ def test_prodigy(read):
     ]  # fmt: skip
     ratings = read(jsonl(records), subject="_input_hash", rater="_session_id", rating="accept")
     assert triples(ratings) == {(-i, who): x for (i, who), x in TRUTH.items()}
+    records[0]["answer"], records[1]["answer"] = "ignore", "reject"
+    keys = {"subject": "_input_hash", "rater": "_session_id"}
+    binary = read(jsonl(records), **keys, rating="answer", missing="ignore")
+    assert (binary.categories, binary.n_ratings) == (("accept", "reject"), 19)
 
 
 def label_studio(answers, kind="choices"):

@@ -1,6 +1,7 @@
 """Files that hold counts: a cross-table of two raters, or subjects by categories."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,8 @@ from kappascale.errors import RatingsError, quoted
 from kappascale.files import labels
 from kappascale.files.cells import Cells, trimmed
 from kappascale.files.options import Options
-from kappascale.files.vocabulary import INDEX, SUBJECT, TOTAL, called, key, number, words
+from kappascale.files.roles import Roles
+from kappascale.files.vocabulary import INDEX, SUBJECT, SUMMARY, TOTAL, called, key, number, words
 from kappascale.ratings import build
 from kappascale.ratings.arrays import Floats
 from kappascale.ratings.encoding import encode
@@ -107,7 +109,8 @@ def _without_totals(
     kept, notes = [], []
     for names, side in ((down, "row"), (across, "column")):
         is_total = np.array([_is_total(name) for name in names])
-        is_total[-1] |= adds_up or bool(called(INDEX, names[-1:]))
+        is_sum = called(SUMMARY, names[-1:]) and (cells[:-1].sum(axis=0) == cells[-1]).all()
+        is_total[-1] |= bool(adds_up or is_sum or called(INDEX, names[-1:]))
         sums = cells[~is_total].sum(axis=0)
         for row in cells[is_total]:
             if (wrong := np.flatnonzero(row != sums)).size:
@@ -119,6 +122,15 @@ def _without_totals(
         kept.append([name for name, total in zip(names, is_total, strict=True) if not total])
         cells = cells[~is_total].T
     return cells, kept[0], kept[1], notes
+
+
+def without_sums(table: Cells, found: Roles) -> Roles:
+    """Leave out a last column such as "n" or "all" if it is the sum of the counts."""
+    if len(found.ratings) > 2 and called(SUMMARY, found.ratings[-1:]):
+        cells = numbers(table, found.ratings)
+        if (cells[:, :-1].sum(axis=1) == cells[:, -1]).all():
+            return replace(found, ratings=found.ratings[:-1])
+    return found
 
 
 def categories(table: Cells, names: Sequence[str], options: Options) -> list[Hashable]:

@@ -89,11 +89,8 @@ def _as_utf8(data: bytes, file: str, encoding: str | None) -> tuple[bytes, list[
     """Text in UTF-8 whose lines end in a line feed, and a note if the encoding was a guess."""
     notes = []
     if encoding is not None or not data.isascii():
-        used = encoding or _encoding(data, file)
-        try:
-            data = data.decode(used).removeprefix("\ufeff").encode()
-        except (LookupError, ValueError) as error:
-            raise RatingsError(f"Cannot read {file} with this `encoding=`: {error}.") from None
+        text, used = _decoded(data, file, encoding)
+        data = text.removeprefix("\ufeff").encode(errors="replace")
         if encoding is None and used == "cp1252":
             notes.append("Decoded as Windows-1252. If letters look wrong, give `encoding=`.")
     if b"\0" in data:
@@ -105,7 +102,12 @@ def _as_utf8(data: bytes, file: str, encoding: str | None) -> tuple[bytes, list[
     return data, notes
 
 
-def _encoding(data: bytes, file: str) -> str:
+def _decoded(data: bytes, file: str, encoding: str | None) -> tuple[str, str]:
+    if encoding is not None:
+        try:
+            return data.decode(encoding), encoding
+        except (LookupError, ValueError) as error:
+            raise RatingsError(f"Cannot read {file} with this `encoding=`: {error}.") from None
     from charset_normalizer import from_bytes
 
     # Labels are not prose: the library's ranking by "mess" garbles valid UTF-8, so it is off.
@@ -113,7 +115,8 @@ def _encoding(data: bytes, file: str) -> str:
     matches = from_bytes(data, cp_isolation=usual, threshold=float("inf"))
     if not matches:
         raise _not_text(file)
-    return min((match.encoding for match in matches), key=usual.index)
+    best = min(matches, key=lambda match: usual.index(match.encoding))
+    return str(best), best.encoding
 
 
 def _not_text(file: str) -> RatingsError:

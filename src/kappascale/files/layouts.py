@@ -12,7 +12,7 @@ from kappascale.files.options import Options
 from kappascale.files.roles import Roles
 from kappascale.files.vocabulary import SUBJECT, called
 from kappascale.ratings import build, guards
-from kappascale.ratings.encoding import Column
+from kappascale.ratings.encoding import Column, encode
 from kappascale.ratings.keys import key_of
 from kappascale.ratings.model import Ratings, place_of
 from kappascale.ratings.repeats import REMEDY
@@ -35,11 +35,13 @@ def ratings_in(table: Cells, options: Options) -> Ratings:
     if options.transpose:
         table, options = transposition.turn(table, options)
     if options.layout == "counts":
-        found = roles.counts(table, options)
+        found = crosstab.without_sums(table, roles.counts(table, options))
         return echoed(counts(table, found, options), table, found)
     if roles.is_long(table, options) or (options.rating and not options.layout):
         found = roles.long(table, options)
         return echoed(long(table, found, options), table, found)
+    if not (options.layout or options.raters) and _sums_are_fixed(table, options):
+        raise _looks_like("counts", table)
     found = roles.wide(table, options)
     return echoed(wide(table, found, options), table, found)
 
@@ -123,23 +125,32 @@ def _with_orders(columns: list[Column], table: Cells, found: Roles) -> list[Colu
     ]
 
 
-def _refuse_misfit(columns: list[Column], table: Cells, found: Roles) -> None:
-    if not len(table):
-        return
-    sample = guards.sample_of(columns)
-    kind = guards.misfit(sample, len(table))
+def _sums_are_fixed(table: Cells, options: Options) -> bool:
+    """Whether the columns of numbers are counts, of which 0 may be left blank."""
+    few = table.part(guards.spread_rows(len(table)))
+    names = roles.counts(few, options).ratings
+    if len(names) < 2 or len(few) < 3:
+        return False
+    sample = guards.sample_of([encode(few[name]) for name in names])
     sums = np.nansum(sample, axis=1)
     if len(sums) >= 10 and np.nanmax(sample, initial=0) == sums.min() == sums.max() > 1:
-        kind = "counts" if np.isnan(sample).any() else kind  # with blanks for zeros
-    if (kind == "table" and found.subject) or (
-        kind == "transposed" and called(SUBJECT, found.subject)
-    ):
-        return
-    if kind:
-        raise RatingsError(
-            f"{table.file} looks like {LOOKS_LIKE[kind]} "
-            'If each row is a subject and each column a rater, give `layout="wide"`.'
-        )
+        return True
+    return guards.misfit(sample, len(table)) == "counts"
+
+
+def _refuse_misfit(columns: list[Column], table: Cells, found: Roles) -> None:
+    """An id column rules out a cross-table, and one named as subjects are, a transposed file."""
+    kind = guards.misfit(guards.sample_of(columns), len(table)) if len(table) else None
+    ruled_out = {"table": found.subject, "transposed": called(SUBJECT, found.subject)}
+    if kind and not ruled_out.get(kind):
+        raise _looks_like(kind, table)
+
+
+def _looks_like(kind: str, table: Cells) -> RatingsError:
+    return RatingsError(
+        f"{table.file} looks like {LOOKS_LIKE[kind]} "
+        'If each row is a subject and each column a rater, give `layout="wide"`.'
+    )
 
 
 def _with_advice(error: RatingsError, table: Cells, found: Roles) -> RatingsError:

@@ -90,7 +90,10 @@ def _tidied(
         changed = {cell: str(new) for cell, new in meaning.items() if new not in (cell, None)}
         return [pl.col(name).cast(pl.String).replace(changed)] if changed else []
 
-    meaning, _, notes = labels.interpret(tally(rating), options, lambda _: file)
+    cells = tally(rating)
+    if schema[rating].is_numeric() and len(cells) > SAMPLE_ROWS:
+        cells.clear()  # measurements need no cleaning
+    meaning, _, notes = labels.interpret(cells, options, lambda _: file)
     is_text = {name for name, dtype in schema.items() if dtype in (pl.String, pl.Categorical)}
     changes = respell(rating, meaning) if rating in is_text else []
     for name in [name for name in (found.rater, *found.by) if name in is_text]:

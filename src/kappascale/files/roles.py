@@ -155,7 +155,7 @@ def only(found: list[str], option: str, table: Cells) -> str:
 def with_subject(table: Cells, options: Options) -> tuple[Roles, list[Profile]]:
     """Roles in a file with one row a subject: its id, and the columns that may be ratings."""
     roles = declared(table, options)
-    chosen = [] if options.layout == "counts" else _chosen(table, options)
+    chosen = [vocabulary.find(name, table.names, "raters", table.file) for name in options.raters]
     free = [name for name in roles.others(table) if name not in chosen]
     profiles = sampled(table, free, options)
     named = called(SUBJECT, free)
@@ -173,10 +173,6 @@ def with_subject(table: Cells, options: Options) -> tuple[Roles, list[Profile]]:
     taken = {p.name for p in ids}
     rest = [p for p in profiles if p.name not in taken and not p.is_date]
     return replace(roles, ratings=roles.ratings or chosen), rest
-
-
-def _chosen(table: Cells, options: Options) -> list[str]:
-    return [vocabulary.find(name, table.names, "raters", table.file) for name in options.raters]
 
 
 def _is_id(column: Profile, profiles: list[Profile], table: Cells) -> bool:
@@ -256,12 +252,22 @@ def _check_not_long(table: Cells, columns: list[Profile], raters: list[str]) -> 
 
 
 def counts(table: Cells, options: Options) -> Roles:
-    """Roles in a file of counts, where `ratings` are the categories' columns."""
-    roles, rest = with_subject(table, options)
-    scale = {key(label) for label in options.labels}
-    aside = {name for kind in (NOT_A_RATER, TOTAL) for name in called(kind, table.names)}
-    text = {p.name for p in rest if not p.numbers}
-    ids = set(roles.others(table)) - {p.name for p in rest}
-    empty = ids - {p.name for p in sampled(table, sorted(ids), options)}
-    unused = (aside | text | ids - empty) - {n for n in table.names if key(n) in scale}
-    return replace(roles, ratings=[name for name in roles.others(table) if name not in unused])
+    """Roles in a file of counts, where `ratings` are the columns of numbers, but for the id."""
+    roles = declared(table, options)
+    profiles = sampled(table, roles.others(table), options)
+    ids = [p.name for p in profiles if _is_id_of_counts(p, profiles, table)]
+    unused = {*ids, *called(TOTAL, table.names), *(p.name for p in profiles if not p.numbers)}
+    categories = [name for name in roles.others(table) if name not in unused]
+    return replace(roles, subject=roles.subject or ids[:1], ratings=categories)
+
+
+def _is_id_of_counts(column: Profile, profiles: list[Profile], table: Cells) -> bool:
+    """Counts may well be distinct, and a category may be called "case", so this asks for more."""
+    is_named = bool(called(SUBJECT, [column.name]))
+    if is_named and (words(column.name).endswith("id") or column.is_increasing):
+        return True
+    if column is not profiles[0]:
+        return False
+    is_index = table.header_row is not None and bool(called(INDEX, [column.name]))
+    is_sure = not column.numbers or is_index or (column.is_increasing and len(table) >= 5)
+    return is_named or (is_sure and _is_id(column, profiles, table))

@@ -13,7 +13,7 @@ from kappascale.errors import RatingsError, counted, listing
 from kappascale.files import vocabulary
 from kappascale.files.cells import Cell, Cells, blank, is_empty
 from kappascale.files.header import guess, has_key, shape
-from kappascale.files.vocabulary import TOTAL, number
+from kappascale.files.vocabulary import SUMMARY, number
 
 SAMPLE_ROWS = 200
 SENTENCE = re.compile(r".{25}|:|^[#*]")
@@ -106,15 +106,17 @@ def without_footer(table: Cells) -> Cells:
         if filled:
             first = filled[0]
             is_odd = counts[shape(first)] == 1 and number(first) is None
-            is_text = (
-                len(filled) == 1 < len(row) and row[0] == first and SENTENCE.search(str(first))
-            )
-            is_total = TOTAL.fullmatch(vocabulary.words(first)) and all(
-                number(cell) is not None for cell in filled[1:]
-            )
-            if not (is_odd and (is_text or is_total)):
+            if not (is_odd and _is_footer(row, filled)):
                 break
             left_out.insert(0, first)
         n_kept -= 1
     table = table.part(slice(n_kept))
     return table.noting(f"Left out the last rows: {listing(left_out)}.") if left_out else table
+
+
+def _is_footer(row: list[Cell], filled: list[Cell]) -> bool:
+    first, *rest = filled
+    if not rest:
+        return len(row) > 1 and row[0] == first and bool(SENTENCE.search(str(first)))
+    is_summary = bool(SUMMARY.fullmatch(vocabulary.words(first)))
+    return is_summary and all(number(cell) is not None for cell in rest)

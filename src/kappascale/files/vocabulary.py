@@ -24,7 +24,7 @@ _SUBJECTS = _any_of(
 _ID = _any_of("id ids no nr num number name key code")
 
 RATER = re.compile(rf"{_RATERS}( ?{_ID})?|completed by")
-SUBJECT = re.compile(rf"{_SUBJECTS}( ?{_ID})?|(.* )?(id|uid|uuid)|input hash|no|nr|file ?name")
+SUBJECT = re.compile(rf"{_SUBJECTS}( ?{_ID})?|(.* )?(id|uid|uuid)|input hash|file ?name")
 RATING = re.compile(
     _any_of(
         "rating labels? score grade category class code value answer response annotation "
@@ -32,7 +32,8 @@ RATING = re.compile(
     )
 )
 INDEX = re.compile(r"|column \d+|unnamed \d+|index|index level \d+|row")
-TOTAL = re.compile(r"(grand |row |column )?(totals?|sum)|all|summe|gesamt|mean|average")
+TOTAL = re.compile(r"(grand |row |column )?(totals?|sum)|summe|gesamt")
+SUMMARY = re.compile(rf"{TOTAL.pattern}|all|n|mean|average")  # the last four may be categories
 NOT_A_RATER = re.compile(
     r"(.* )?(notes?|comments?|remarks?|date|timestamp|confidence|rationale|email)( .*)?|"
     + _any_of(
