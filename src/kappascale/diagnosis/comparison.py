@@ -1,5 +1,6 @@
 """`compare`: is this rater, model or round better than that one?"""
 
+from dataclasses import replace
 from typing import Any, Unpack
 
 from kappascale.diagnosis.candidates import CandidateComparison, compare_candidates
@@ -11,6 +12,8 @@ from kappascale.measure.weights import Weights
 from kappascale.ratings.constructors import as_ratings
 from kappascale.ratings.containers import as_list
 from kappascale.ratings.model import WideOptions
+
+LONG_SCALE = 7  # steps, from which exact agreement is seldom the question
 
 
 def compare(
@@ -45,12 +48,20 @@ def compare(
     definition = definition_of(coefficient) if coefficient else default_for(n_raters)
     if definition.pairwise:
         raise RatingsError('Light\'s kappa cannot be compared. Use `coefficient="conger"`.')
+    result: CandidateComparison | GroupComparison
     if candidates is not None:
         members = None if panel is None else as_list(panel)
-        return compare_candidates(ratings, as_list(candidates), members, definition, weights, asked)
-    if panel is not None or ratings.group is None:
+        result = compare_candidates(
+            ratings, as_list(candidates), members, definition, weights, asked
+        )
+    elif panel is None and ratings.group is not None:
+        result = compare_groups(ratings, definition, weights, asked)
+    else:
         raise RatingsError(
             "Say what to compare: one or two raters with `candidates=`, or groups with `by=`. "
             "A `panel=` needs candidates."
         )
-    return compare_groups(ratings, definition, weights, asked)
+    if weights is None and ratings.scale.ordered and len(ratings.scale) >= LONG_SCALE:
+        note = 'A near miss counts as a full disagreement here. Consider `weights="quadratic"`.'
+        return replace(result, notes=(*result.notes, note))
+    return result

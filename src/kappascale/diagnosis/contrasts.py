@@ -17,7 +17,7 @@ from kappascale.errors import RatingsError
 from kappascale.measure.estimator import Fit
 from kappascale.measure.inference import Inference, bessel_factor
 from kappascale.measure.quantiles import t_for, two_sided_p, z_for
-from kappascale.measure.samples import Grouped
+from kappascale.measure.samples import Grouped, over
 from kappascale.measure.score import score_limits
 from kappascale.measure.variance import variance_of
 from kappascale.ratings.arrays import Floats, Ints, Value, dense, tabulate
@@ -25,6 +25,7 @@ from kappascale.ratings.patterns import Patterns
 from kappascale.result import Interval
 
 QUANTILES = np.linspace(0, 6, 25)  # each interval is found at these z, and interpolated between
+UNSEEN = 3  # the fewest that kept simulated tests to their size: see `_trust`
 MOST_GROUPS = 1000
 MOST_MARGINS = 50_000_000  # groups x raters x categories
 
@@ -71,6 +72,9 @@ class Contrasts:
         joined = (np.concatenate(part, axis=-1) for part in parts)
         self.estimate, self.se, self.below, self.above, self.n_units = joined
         self.correlation = _correlation(fits, units)
+        self.trust = np.concatenate([_trust(fit) for fit in fits])
+        if asked.method == "wald":
+            self.trust[:] = 1
 
     def _of_fit(self, fit: Fit, few_units: bool) -> tuple[Floats, ...]:
         """Estimates, standard errors, the intervals' two arms at each z, and numbers of units."""
@@ -91,28 +95,36 @@ class Contrasts:
         self, which: Ints, weights: Floats, label: str, group: Any, n_subjects: float
     ) -> Estimate:
         """Σ weight × coefficient. A difference is tested at the z where its interval reaches 0."""
-        correlation = self.correlation[np.ix_(which, which)]
-
-        def total(parts: Floats) -> Floats:
-            squares = np.vecdot((weights * parts) @ correlation, weights * parts)
-            return np.asarray(np.sqrt(np.maximum(squares, 0)))
-
-        below, above = self.below[:, which], self.above[:, which]
-        down = np.maximum.accumulate(total(np.where(weights > 0, below, above)))
-        up = np.maximum.accumulate(total(np.where(weights > 0, above, below)))
+        below, above, cautious = self.below[:, which], self.above[:, which], self._cautious(which)
+        if (
+            weights > 0
+        ).sum() > 1:  # a mean is less skewed than its terms, whose short arms mislead
+            below, above = (
+                np.maximum(arm, np.outer(self.z, self.se[which])) for arm in (below, above)
+            )
+        down, up = (
+            np.maximum.accumulate(_spread(weights * np.where(weights > 0, own, other), cautious))
+            for own, other in ((below, above), (above, below))
+        )
         estimate = float(weights @ self.estimate[which]) if len(which) else math.nan
         at = self.z.searchsorted(z_for(level := self.asked.confidence_level))
         method = self.asked.method if len(which) == 1 or self.asked.method == "wald" else "mover"
-        ci = Interval(estimate - float(down[at]), estimate + float(up[at]), level, method)
-        p_value = math.nan
+        low, high, p_value = estimate - float(down[at]), estimate + float(up[at]), math.nan
+        ci = Interval(low, high if (weights < 0).any() else min(high, 1.0), level, method)
         if (weights < 0).any():
             p_value = two_sided_p(float(self._z_at(abs(estimate), down if estimate > 0 else up)))
-        se = float(total(self.se[which]))
+        se = float(_spread(weights * self.se[which], self.correlation[np.ix_(which, which)]))
         return Estimate(label, group, estimate, se, ci, p_value, round(n_subjects))
 
     def single(self, place: int, label: str, group: Any, n_subjects: float) -> Estimate:
         """One coefficient, with its own interval."""
         return self.combined(np.array([place]), np.ones(1), label, group, n_subjects)
+
+    def _cautious(self, which: Ints) -> Floats:
+        """Correlations, drawn towards 0 where few subjects lie behind them."""
+        cautious = self.correlation[np.ix_(which, which)] * np.outer(*[self.trust[which]] * 2)
+        np.fill_diagonal(cautious, 1)
+        return np.asarray(cautious)
 
     def _z_at(self, gap: Value, arm: Floats) -> Value:
         """The z at which an arm is `gap` long. Past the last z, it grows in proportion."""
@@ -126,7 +138,7 @@ class Contrasts:
 
         Each z is the quantile at which that coefficient's interval just reaches the value.
         """
-        correlation = self.correlation[np.ix_(which, which)] + 1e-9 * np.eye(len(which))
+        correlation = self._cautious(which) + 1e-9 * np.eye(len(which))
         precision, estimates = np.linalg.inv(correlation), self.estimate[which]
         low, high = estimates.min() - np.ptp(estimates), estimates.max() + np.ptp(estimates)
         for _ in range(3):
@@ -142,6 +154,21 @@ class Contrasts:
         return np.where(
             gap > 0, self._z_at(gap, self.below[:, j]), -self._z_at(-gap, self.above[:, j])
         )
+
+
+def _spread(parts: Floats, correlation: Floats) -> Value:
+    """The standard deviation of a sum whose parts have these, along the last axis."""
+    return np.sqrt(np.maximum(np.vecdot(parts @ correlation, parts), 0))
+
+
+def _trust(fit: Fit) -> Floats:
+    """√(m / (m + `UNSEEN`)), where m = (Σu²)² / Σu⁴ is how many subjects carry the variance.
+
+    One disputed subject moves two coefficients in step, which says little about the next one.
+    This allows for a few more such subjects, on which they are unrelated.
+    """
+    second, fourth = (fit.samples.total(np.square(u)) for u in (fit.influence, fit.influence**2))
+    return np.asarray(np.nan_to_num(np.sqrt(over(second**2, second**2 + UNSEEN * fourth))))
 
 
 def _correlation(fits: Sequence[Fit], units: Sequence[Ints]) -> Floats:

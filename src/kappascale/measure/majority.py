@@ -22,6 +22,7 @@ from kappascale.ratings.patterns import Patterns
 from kappascale.result import Interval, Result
 
 MOST_TERMS = 20_000_000  # raters² x categories, with each rater's own margins
+FEW_WITHOUT = 15
 
 
 @dataclass(frozen=True, repr=False)
@@ -111,6 +112,11 @@ def majority_kappa(
         notes.append(f"Undefined: by chance alone, at least {m} raters would always agree.")
     elif math.isnan(se):
         notes.append("One subject or cluster gives no standard error and no interval.")
+    elif n * expected < FEW_WITHOUT:
+        notes.append(
+            f"By chance, under {FEW_WITHOUT} of these subjects would lack a majority, so the "
+            "estimate is unstable and its interval may be too narrow."
+        )
     ci = Interval(low, high, confidence_level, "score")
     return MajorityKappa(
         m, "own" if own else "pooled", 1 - theta, se, ci, p_value, 0.0,

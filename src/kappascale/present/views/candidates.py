@@ -30,10 +30,10 @@ def difference(result: Compared) -> str:
     if not limits(result.ci):
         return f"{stated}."
     interval = f"{interval_heading(result.ci.confidence_level)} {limits(result.ci)}"
-    return f"{stated} ({interval}, {tested(result.p_value)})."
+    return f"{stated} ({interval}, {p_phrase(result.p_value)})."
 
 
-def tested(p: float) -> str:
+def p_phrase(p: float) -> str:
     """A p-value as it stands in a sentence."""
     return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
 

@@ -6,7 +6,7 @@ from kappascale.diagnosis.homogeneity import GroupComparison
 from kappascale.errors import counted
 from kappascale.present.blocks import Block, Table, Text, notes
 from kappascale.present.formats import interval_heading, label, limits, number
-from kappascale.present.views.candidates import difference, tested
+from kappascale.present.views.candidates import difference, p_phrase
 from kappascale.present.views.reading import echo
 
 
@@ -42,5 +42,5 @@ def _verdict(result: GroupComparison) -> str:
     if result.contrast is not None:
         return f"{verdict} between the two groups. {difference(result)}"
     df = counted(result.df, "degree")
-    test = f"chi-square {number(result.chi2, 1)} on {df} of freedom, {tested(result.p_value)}"
+    test = f"chi-square {number(result.chi2, 1)} on {df} of freedom, {p_phrase(result.p_value)}"
     return f"{verdict} between the groups ({test})."
