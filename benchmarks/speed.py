@@ -58,7 +58,9 @@ SECONDS_A_SIDE = 2.5
 
 def peak_of_process():
     """In bytes: this process's peak, or its children's if it had any."""
-    children, own = (resource.getrusage(who) for who in (resource.RUSAGE_CHILDREN, resource.RUSAGE_SELF))
+    children, own = (
+        resource.getrusage(who) for who in (resource.RUSAGE_CHILDREN, resource.RUSAGE_SELF)
+    )
     return (children.ru_maxrss or own.ru_maxrss) * (1 if sys.platform == "darwin" else 1024)
 
 
@@ -81,8 +83,12 @@ def measure(case, side, folder):
 
 def in_own_process(python, case, side, folder):
     command = [python, __file__, case.row, "--side", side, "--folder", folder]
-    cached = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True, env=cached).stdout)
+    cached = {
+        name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"
+    }
+    return json.loads(
+        subprocess.run(command, stdout=subprocess.PIPE, check=True, env=cached).stdout
+    )
 
 
 def cost(side):

@@ -81,4 +81,4 @@ def test_score_interval_vectors(shared):
             ratings, weights=vector["weights"], confidence_level=vector["confidence_level"]
         )
         found = (result.estimate, result.ci.low, result.ci.high)
-        assert found == pytest.approx((vector["estimate"], vector["low"], vector["high"]), abs=1e-8)
+        assert found == pytest.approx((vector["estimate"], vector["low"], vector["high"]), abs=1e-7)

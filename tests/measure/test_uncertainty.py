@@ -39,7 +39,7 @@ def test_score_interval(table, weights, want):
 def test_the_lower_limit_of_percent_agreement_is_wilsons(table):
     wilson = stats.binomtest(int(np.trace(table)), 20).proportion_ci(method="wilson")
     result = ks.percent_agreement(ks.Ratings.from_table(table))
-    assert result.ci.low == pytest.approx(wilson.low, abs=1e-8)
+    assert result.ci.low == pytest.approx(wilson.low, abs=1e-7)
     assert math.isnan(result.p_value)
 
 

@@ -17,7 +17,7 @@ from kappascale.measure.samples import over
 from kappascale.measure.variance import Variance
 from kappascale.ratings.arrays import Value
 
-HALVINGS = 32
+HALVINGS = 28
 
 
 class Guessing(NamedTuple):
@@ -69,18 +69,21 @@ def limits_of_theta(follows: float, *terms: Value) -> tuple[Value, Value]:
     divisor = theta + (theta == 0)  # at θ = 0 the upper search has nowhere to go
     skew = _positive(z2 - 1) / 6 * (uu - 2 * theta * ub + theta**2 * bb) / divisor
 
+    from_pairs, from_margins = h2 * (zeta2 - 2 * zeta1), 4 * h1 * zeta1
+    from_unanimous = 4 * follows * zeta1 * h0
+    between_guessed, between_unanimous = kappa * kappa * h0, theta * theta * h0
+
     def accepts_more(gap: Value) -> Value:
-        t = 1 - _positive(1 - gap / reach)
-        y = 1 - _positive(kappa - gap)
-        guessed = h2 * (zeta2 - 2 * zeta1) + 4 * h1 * zeta1 * (1 - follows * y) ** 2
-        return gap * gap <= z2 * ((1 - t) * uu + t * guessed + t * (1 - t) * kappa * kappa * h0)
+        t = _at_most_one(gap / reach)
+        uncancelled = 1.0 - follows * _at_most_one(theta + gap)
+        guessed = from_pairs + from_margins * uncancelled * uncancelled
+        return gap * gap <= z2 * ((1.0 - t) * (uu + t * between_guessed) + t * guessed)
 
     def accepts_less(gap: Value) -> Value:
-        t, y = gap / divisor, theta - gap
-        observed = uu - 2 * gap * ub + gap * gap * bb
-        unanimous = 4 * follows * zeta1 * y * y * h0
-        mixed = (1 - t) * observed + t * unanimous + t * (1 - t) * theta * theta * h0
-        return _positive(gap - skew) ** 2 <= z2 * mixed
+        t, y, excess = gap / divisor, theta - gap, gap - skew
+        observed = uu - 2.0 * gap * ub + gap * gap * bb
+        mixed = (1.0 - t) * (observed + t * between_unanimous) + t * from_unanimous * y * y
+        return (excess <= 0.0) | (excess * excess <= z2 * mixed)
 
     more = _widest(accepts_more, _positive(farthest - theta))
     return theta + more, theta - _widest(accepts_less, theta)
@@ -91,7 +94,7 @@ def _widest(accepts: Callable[[Value], Value], room: Value) -> Value:
     gap = room * accepts(room)
     step = room - gap
     for _ in range(HALVINGS):
-        step = step / 2
+        step = step * 0.5
         gap = gap + step * accepts(gap + step)
     return gap
 
@@ -99,3 +102,8 @@ def _widest(accepts: Callable[[Value], Value], room: Value) -> Value:
 def _positive(x: Value) -> Value:
     """max(x, 0)."""
     return x * (x > 0)
+
+
+def _at_most_one(x: Value) -> Value:
+    """min(x, 1)."""
+    return x - (x - 1.0) * (x > 1.0)

@@ -13,6 +13,7 @@ Rows: TypeAlias = Any  # a 2-D array of floats, or a SciPy CSR array with sorted
 Value: TypeAlias = Any  # a number, or an array with one for each sample or group
 
 CHUNK = 32_768  # elements worked on at a time, so that temporaries stay in the cache
+WIDEST_DENSE = 256  # categories; wider rows are always sparse
 
 
 def chunks(n_rows: int, width: int = 1, size: int = CHUNK) -> Iterator[slice]:
@@ -31,13 +32,18 @@ def translate(codes: Ints, lookup: Ints) -> Ints:
     if (lookup == np.arange(len(lookup))).all():
         return codes
     table = np.append(lookup, -1).astype(code_type(max(int(lookup.max()), 0)))
-    return table[codes]
+    if codes.ndim == 2 and not codes.flags.c_contiguous:
+        return translate(np.ascontiguousarray(codes.T), lookup).T
+    translated = np.empty(codes.shape, table.dtype)
+    for part in chunks(len(codes), codes[:1].size):
+        translated[part] = table.take(codes[part])
+    return translated
 
 
 def tabulate(row: Ints, column: Ints, shape: tuple[int, int], value: Any = None) -> Rows:
     """Count (row, column) entries, sorted by row: dense where that is small or well filled."""
     n_rows, width = shape
-    if width <= 256 and n_rows * width <= max(4 * len(row), 100_000):
+    if width <= WIDEST_DENSE and n_rows * width <= max(4 * len(row), 100_000):
         cells = np.bincount(row * np.intp(width) + column, value, n_rows * width)
         return cells.reshape(shape).astype(float)
     from scipy.sparse import csr_array
@@ -84,9 +90,8 @@ def pairs_within(row: Ints) -> Iterator[tuple[Ints, Ints]]:
 def distinct(keys: Ints, n_possible: int, weight: Floats | None = None) -> tuple[Ints, Floats]:
     """The keys that occur, in order, and how often (or with what total weight) each does."""
     if n_possible <= max(4 * len(keys), 4096):
-        parts = chunks(len(keys), size=max(CHUNK, 4 * n_possible))
         total = np.zeros(n_possible)
-        for part in parts:
+        for part in chunks(len(keys), size=max(CHUNK, 4 * n_possible)):
             total += np.bincount(keys[part], None if weight is None else weight[part], n_possible)
         found = total.nonzero()[0]
         return found, total[found]

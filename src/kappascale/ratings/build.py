@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from kappascale.errors import RatingsError, check_choice, counted, listing, quoted
-from kappascale.ratings.arrays import Floats, Ints, code_type, translate
+from kappascale.ratings.arrays import Floats, Ints, chunks, code_type, translate
 from kappascale.ratings.coding import Coded, Locate, on_one_scale, row_number
 from kappascale.ratings.encoding import Column, encode
 from kappascale.ratings.keys import a_row_of_each, check_filled, in_order, key_of
@@ -90,7 +90,8 @@ def long(
             "`subject=` or `by=`."
         )
 
-    cell = row.codes * np.int64(n_raters) + who.codes
+    cell = row.codes * np.int64(n_raters)
+    cell += who.codes
     source = _placed(cell, code, rated, n_rows, n_raters, len(coded.scale))
     notes: tuple[str, ...] = ()
     if source is None:
@@ -255,8 +256,10 @@ def _placed(
         cell, code = cell[order], code[order]
     if (cell[1:] == cell[:-1]).any():
         return None
-    subject = cell // n_raters
-    rater = (cell - subject * n_raters).astype(code_type(n_raters))
+    subject, rater = np.empty(len(cell), np.intp), np.empty(len(cell), code_type(n_raters))
+    for part in chunks(len(cell)):
+        subject[part] = cell[part] // n_raters
+        rater[part] = cell[part] - subject[part] * n_raters
     return Entries(subject, rater, code, n_rows, n_raters)
 
 

@@ -73,19 +73,22 @@ def _holds_numbers(column: Column) -> bool:
 
 def _numbers(columns: Sequence[Column], said: Declaration) -> Coded:
     """Arrays of numbers need no cleaning, and may hold millions of distinct values."""
-    labels = [np.asarray(column.labels) for column in columns]
-    found = [own[column.used()] for own, column in zip(labels, columns, strict=True)]
-    values = np.sort(np.concatenate(found))
-    values = values[np.concatenate([values[:1] == values[:1], values[1:] != values[:-1]])]
+    columns = [column.compact() for column in columns]
+    values = np.asarray(columns[0].labels)
+    if len(columns) > 1 or (values[1:] <= values[:-1]).any():
+        values = np.sort(np.concatenate([column.labels for column in columns]))
+        values = values[np.append(values[:1] == values[:1], values[1:] != values[:-1])]
     if gaps := [loose(marker) for marker in said.markers if is_number(loose(marker))]:
         values = values[~np.isin(values, gaps)]
     positions = positions_of(values, said.scores)
-    codes = []
-    for own, column in zip(labels, columns, strict=True):
-        lookup = values.searchsorted(own)
-        if gaps:
-            lookup[np.isin(own, gaps)] = -1
-        codes.append(translate(column.codes, lookup))
+
+    def recoded(column: Column) -> Ints:
+        if column.labels is values:
+            return column.codes
+        lookup = values.searchsorted(column.labels)
+        return translate(column.codes, np.where(np.isin(column.labels, gaps), -1, lookup))
+
+    codes = [recoded(column) for column in columns]
     if values.dtype.kind == "f" and (abs(values) < 2**53).all() and not (values % 1).any():
         values = values.astype(int)
     return Coded(Scale(values, positions), codes)

@@ -10,7 +10,7 @@ from kappascale.errors import RatingsError, listing
 from kappascale.ratings import build, guards
 from kappascale.ratings.arrays import Floats
 from kappascale.ratings.containers import Columns, as_list, check_aligned, columns_of, lazy_frame
-from kappascale.ratings.encoding import Column, encode
+from kappascale.ratings.encoding import Column, encode, encode_together
 from kappascale.ratings.labels import is_number, loose
 from kappascale.ratings.model import Ratings, WideOptions
 from kappascale.ratings.scale import Declaration
@@ -46,8 +46,8 @@ def _from_vectors(first: Any, second: Any, given: dict[str, Any]) -> Ratings:
     keys = {role: [given.pop(role)] for role in ("by", "cluster") if role in given}
     _refuse_column_options(given, "with a data frame, not with two vectors")
     check_aligned([first, second])
-    columns = [encode(first), encode(second)]
-    if any(column.codes.ndim != 1 for column in columns):
+    columns = encode_together([first, second])
+    if len(columns) == 2 and any(column.codes.ndim != 1 for column in columns):
         raise RatingsError("Each of two raters needs a flat vector, with one rating a subject.")
     names = [getattr(vector, "name", None) for vector in (first, second)]
     raters = names if all(names) and names[0] != names[1] else ["first", "second"]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from kappascale.errors import RatingsError, listing, quoted
-from kappascale.ratings.encoding import Column, encode, library_of
+from kappascale.ratings.encoding import Column, encode, encode_together, library_of
 from kappascale.ratings.model import place_of
 
 
@@ -30,7 +30,7 @@ class Columns:
     def encoded(self, places: list[int]) -> list[Column]:
         """These columns as codes."""
         block = self.block(places) if places else None
-        return [encode(self.column(j)) for j in places] if block is None else [encode(block)]
+        return encode_together([*map(self.column, places)]) if block is None else [encode(block)]
 
 
 def as_list(names: Any) -> list[Any]:
@@ -78,8 +78,7 @@ def columns_of(data: Any) -> Columns:
 
 def check_aligned(vectors: Sequence[Any]) -> None:
     """Refuse pandas series that list the same subjects in different orders."""
-    indexes = [vector.index for vector in vectors if library_of(vector) == "pandas"
-               and hasattr(vector, "index")]  # fmt: skip
+    indexes = [vector.index for vector in vectors if hasattr(vector, "iloc")]
     for index in indexes[1:]:
         if not index.equals(indexes[0]) and index.is_unique and index.isin(indexes[0]).all():
             raise RatingsError(

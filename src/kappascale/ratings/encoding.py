@@ -1,7 +1,7 @@
 """Values in any container to integer codes, each by that container's own quickest means."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 
 from kappascale.errors import RatingsError, quoted
 from kappascale.ratings.arrays import CHUNK, Bools, Ints, chunks, code_type, translate
+from kappascale.ratings.numbers import encode_numbers, short_scale
 
 
 @dataclass(frozen=True)
@@ -45,11 +46,12 @@ class Column:
         """Which labels occur. The first rows usually show nearly all of them."""
         codes = self.codes.ravel(order="K")
         seen = np.zeros(len(self.labels) + 1, bool)
-        seen[codes[:4096]] = True
+        seen[codes[:4096].astype(np.intp)] = True
         if len(codes) > 4096:
             unseen = np.flatnonzero(~seen[:-1])
             if len(unseen) > 16:
-                seen[codes] = True
+                for part in chunks(len(codes)):
+                    seen[codes[part].astype(np.intp)] = True
             else:
                 seen[unseen] = [(codes == int(code)).any() for code in unseen]
         return seen[:-1]
@@ -95,6 +97,25 @@ def encode(values: Any) -> Column:
     return _from_objects(list(values))
 
 
+def encode_together(vectors: Sequence[Any]) -> list[Column]:
+    """Encode several raters' vectors: as one block if they are arrays on a short scale."""
+    arrays = [_plain_numbers(vector) for vector in vectors]
+    alike = all(a is not None and a.size and a.shape == (len(vectors[0]),) for a in arrays)
+    if arrays and alike and (found := short_scale(arrays)):
+        return [Column(found[0].T, found[1])]
+    return [encode(vector) for vector in vectors]
+
+
+def _plain_numbers(vector: Any) -> Any:
+    """The NumPy array of numbers that a vector is, or holds, or else None."""
+    if type(vector) is np.ndarray:
+        return vector if vector.dtype.kind in "iuf" else None
+    kind, library = getattr(vector, "dtype", None), library_of(vector)
+    in_pandas = library == "pandas" and isinstance(kind, np.dtype) and kind.kind in "iuf"
+    in_polars = library == "polars" and kind and (kind.is_integer() or kind.is_float())
+    return vector.to_numpy() if in_pandas or in_polars else None
+
+
 def _from_objects(values: Any) -> Column:
     index: defaultdict[Any, int] = defaultdict(count().__next__)
     try:
@@ -127,74 +148,9 @@ def _from_array(array: Any) -> Column:
     if array.dtype.kind == "b":
         return Column(array.astype(np.int8), [False, True])
     if array.dtype.kind in "iuf" and array.size:
-        return _small_whole_numbers(array) or _numbers(array)
+        return Column(*encode_numbers(array))
     column = _from_objects(array.ravel().tolist())
     return Column(column.codes.reshape(array.shape), column.labels)
-
-
-def _small_whole_numbers(array: Any) -> Column | None:
-    """Most rating scales: whole numbers that fit a byte are their own codes, less an offset."""
-    codes = np.empty_like(array, dtype=np.int8)
-    source, target = np.ravel(array, order="K"), codes.ravel(order="K")
-    if not (array.flags.c_contiguous or array.flags.f_contiguous):
-        codes = np.empty(array.shape, np.int8)
-        source, target = array.ravel(), codes.ravel()
-    narrow = _narrow_floats if array.dtype.kind == "f" else _narrow_integers
-    if not all(narrow(source[part], target[part]) for part in chunks(array.size)):
-        return None
-    # Ratings are now 1 to 127 and gaps 0. Less 1 and unsigned, a gap is 255: never the least.
-    target -= 1
-    low, high = int(target.view(np.uint8).min()), int(target.max())
-    if high < 0:
-        return Column(codes, [])
-    if low:
-        target -= low
-        np.maximum(target, -1, out=target)
-    return Column(codes, np.arange(low, high + 1) - (_OFFSET - 1))
-
-
-_OFFSET = 16  # so that bipolar scales, such as -3 to 3, are small whole numbers too
-
-
-def _narrow_integers(source: Any, target: Any) -> bool:
-    target[:] = source
-    target += _OFFSET
-    if 0 <= np.bitwise_or.reduce(source) < 64:
-        return True
-    return bool(source.min() > -_OFFSET and source.max() < 128 - _OFFSET)
-
-
-def _narrow_floats(source: Any, target: Any) -> bool:
-    with np.errstate(invalid="ignore"):
-        target[:] = source
-    rated = source == source
-    n_rated = np.count_nonzero(rated)
-    if np.count_nonzero(target == source) != n_rated:
-        return False
-    target += _OFFSET
-    target *= rated.view(np.int8)
-    return bool(np.count_nonzero(target > 0) == n_rated)
-
-
-def _numbers(array: Any) -> Column:
-    """Any other numbers: by offset where they are dense, as ids are, and otherwise by sorting."""
-    if array.dtype.kind in "iu":
-        low, high = int(array.min()), int(array.max())
-        if high - low <= 4 * array.size and high < 2**63 - 1:
-            codes = np.subtract(array, low, dtype=np.int64).astype(code_type(high - low + 1))
-            return Column(codes, np.arange(low, high + 1))
-    if array.size > CHUNK and len(np.unique(array.flat[:CHUNK])) < 1000:
-        labels = np.unique(array)
-        which = np.searchsorted(labels, array)
-    else:
-        labels, which = np.unique(array, return_inverse=True)
-    codes = which.reshape(array.shape).astype(code_type(len(labels)))
-    if labels[-1] != labels[-1]:
-        codes[codes == len(labels) - 1] = -1
-        labels = labels[:-1]
-    if labels.dtype.kind == "f" and labels.itemsize < 8 and len(labels) < CHUNK:
-        labels = labels.astype(str).astype(float)  # single-precision 0.1 is the label 0.1
-    return Column(codes, labels)
 
 
 def _from_pandas(series: Any) -> Column:
@@ -218,6 +174,8 @@ def _from_pandas(series: Any) -> Column:
 def _from_polars(series: Any) -> Column:
     import polars as pl
 
+    from kappascale.ratings.text import encode_text, physical
+
     if (series.dtype.is_integer() and not series.has_nulls()) or series.dtype.is_float():
         return _from_array(series.to_numpy())
     if series.dtype.is_integer():
@@ -225,18 +183,10 @@ def _from_polars(series: Any) -> Column:
         return Column(column.codes | -series.is_null().to_numpy().view(np.int8), column.labels)
     if isinstance(series.dtype, pl.Enum):
         labels = series.dtype.categories.to_list()
-        return Column(_physical(series, len(labels)), labels, tuple(labels))
+        return Column(physical(series, len(labels)), labels, tuple(labels))
     if series.dtype in (pl.String, pl.Categorical):
-        categories = pl.Categories.random()
-        coded = series.cast(pl.String).cast(pl.Categorical(categories))
-        text = categories.to_series().head(int(coded.to_physical().max() or 0) + 1)
-        return Column(_physical(coded, len(text)), text.to_list() if len(text) < CHUNK else text)
+        return Column(*encode_text(series))
     return _from_objects(series.to_list())
-
-
-def _physical(series: Any, n_labels: int) -> Ints:
-    codes: Ints = series.to_physical().cast(int).fill_null(-1).to_numpy()
-    return codes.astype(code_type(n_labels))
 
 
 def _from_arrow(array: Any) -> Column:

@@ -10,7 +10,16 @@ from typing import Any
 import numpy as np
 
 from kappascale.errors import RatingsError
-from kappascale.ratings.arrays import Floats, Ints, Rows, cells, chunks, tabulate, translate
+from kappascale.ratings.arrays import (
+    WIDEST_DENSE,
+    Floats,
+    Ints,
+    Rows,
+    cells,
+    chunks,
+    tabulate,
+    translate,
+)
 
 NO_RATERS = "Counts do not say who gave which rating, so nothing about single raters can be found."
 
@@ -93,7 +102,11 @@ class Grid:
         return Entries(subject, rater, self.codes[rated], *self.codes.shape, self.frequency)  # type: ignore[call-arg]
 
     def rows(self, k: int, raters: bool) -> tuple[Rows, Rows | None]:
-        return self.entries().rows(k, raters)
+        if k > WIDEST_DENSE or self.codes.size * k > 20_000:
+            return self.entries().rows(k, raters)
+        choices = (self.codes[:, :, None] == np.arange(k)).astype(float)
+        side_by_side = choices.reshape(self.n_rows, self.n_raters * k)
+        return np.add.reduce(choices, axis=1), side_by_side if raters else None
 
     def sum_over_ratings(self, values: Floats) -> Floats:
         table, ones = np.append(values, 0.0), np.ones(self.n_raters)
@@ -138,7 +151,7 @@ class Counts:
     def rows(self, k: int, raters: bool) -> tuple[Rows, Rows | None]:
         if raters:
             raise RatingsError(NO_RATERS)
-        if k <= 256:
+        if k <= WIDEST_DENSE:
             return self.counts, None
         row, code, count = cells(self.counts)
         return tabulate(row, code, (self.n_rows, k), count), None

@@ -1,0 +1,57 @@
+"""A Polars series of text to codes and labels."""
+
+import numpy as np
+import polars as pl
+
+from kappascale.ratings.arrays import CHUNK, Ints, code_type
+
+
+def encode_text(series: pl.Series) -> tuple[Ints, list[str] | pl.Series]:
+    """Codes, with -1 for null, and their labels: a list, or a series if there are very many."""
+    series = series.cast(pl.String)
+    if len(series) > 4 * CHUNK and series.gather_every(len(series) // CHUNK).n_unique() > CHUNK / 2:
+        codes, labels = _by_hash(series)
+    else:
+        codes, labels = _by_dictionary(series)
+    return codes, labels.to_list() if len(labels) < CHUNK else labels
+
+
+def physical(series: pl.Series, n_labels: int) -> Ints:
+    """The codes of a Categorical or an Enum."""
+    codes = series.to_physical()
+    codes = codes.cast(pl.Int64).fill_null(-1) if codes.has_nulls() else codes
+    return codes.to_numpy().astype(code_type(n_labels))
+
+
+def _by_dictionary(series: pl.Series) -> tuple[Ints, pl.Series]:
+    categories = pl.Categories.random()
+    coded = series.cast(pl.Categorical(categories))
+    labels = categories.to_series().cast(pl.String).drop_nulls()
+    return physical(coded, len(labels)), labels
+
+
+def _by_hash(series: pl.Series) -> tuple[Ints, pl.Series]:
+    """Ids are too many for a dictionary to stay in the cache, and sorting hashes is quicker.
+
+    The hash only proposes each code. Every text is then compared with its label, and the few
+    that differ get labels of their own.
+    """
+    n, series = len(series), series.rechunk()
+    row_bits = np.uint64(2 ** n.bit_length() - 1)
+    keys = series.hash().to_numpy() & ~row_bits
+    keys |= np.arange(n, dtype=np.uint32)
+    keys.sort()
+    rows = (keys & row_bits).view(np.int64)
+    keys |= row_bits
+    is_new = np.append(True, keys[1:] != keys[:-1])
+    codes = np.empty(n, np.int32)
+    codes[rows] = np.cumsum(is_new, dtype=np.int32) - 1
+    labels = series.gather(rows[is_new])
+    differs = labels.gather(codes.view(np.uint32)).ne_missing(series)
+    if differs.any():
+        own_codes, own_labels = _by_dictionary(series.filter(differs).fill_null(""))
+        codes[differs.to_numpy()] = own_codes.astype(np.int32) + len(labels)
+        labels = pl.concat([labels, own_labels])
+    if series.has_nulls():
+        codes[series.is_null().to_numpy()] = -1
+    return codes, labels
