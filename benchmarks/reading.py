@@ -46,12 +46,12 @@ def save_untidy(frame, path):
 
 
 def seconds(work):
-    """The least of several runs."""
+    """Processor time, summed over threads: the least of several runs."""
     times = []
     for _ in range(REPEATS):
-        start = time.perf_counter()
+        start = time.process_time()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return min(times)
 
 

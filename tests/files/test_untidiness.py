@@ -183,3 +183,10 @@ def test_measurements_with_decimal_commas(read, n):
 def test_ids_match_despite_spaces_and_a_decimal_point(read, n):
     lines = "".join(f"{i},a,{i % 2}\n{i}.0 ,b,{i % 2}\n" for i in range(n))
     assert read(f"item,rater,label\n{lines}").n_subjects == n
+
+
+def test_a_repeated_id_in_the_last_row_of_a_large_file(read):
+    text = "id,a,b\n" + "".join(f"P{i},{i % 2},{i % 2}\n" for i in range(60_000))
+    assert read(text).subjects[-1] == "P59999"
+    with pytest.raises(ks.RatingsError, match=r"'P7' appears more than once.* row 60002"):
+        read(f"{text}P7 ,1,1\n")

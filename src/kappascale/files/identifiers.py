@@ -8,10 +8,11 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from kappascale.errors import listing
 from kappascale.files import suspects
 from kappascale.files.cells import Values, occurrences, trimmed
-from kappascale.ratings.arrays import translate
 from kappascale.ratings.coding import Locate
 from kappascale.ratings.encoding import Column, encode
 from kappascale.ratings.labels import loose
@@ -19,25 +20,31 @@ from kappascale.ratings.labels import loose
 if TYPE_CHECKING:
     import polars as pl
 
+MANY_IDS = 50_000  # rows
 CROWD = 100  # raters
 WHOLE = r"^(-?\d+)\.0$"  # as a data frame writes ids once one of them is missing
 UNTIDY = r"^\s|\s$|\.0$|^$|[^\x00-\x7f]"
 _WHOLE, _INTEGER = re.compile(WHOLE), re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)
 
 
-def ids(values: Values, notes: list[str]) -> Column:
-    """A column of subject or cluster ids."""
-    column = encode(values)
-    if isinstance(column.labels, list):
-        labels = [_tidy(label) for label in column.labels]
+def ids(values: Values, notes: list[str], *, one_row_each: bool = False) -> Values:
+    """A column of subject or cluster ids. With `one_row_each`, none is expected to repeat."""
+    if isinstance(values, list) or len(values) < MANY_IDS:
+        column = encode(values).compact()
+        labels = [_tidy(label) for label in column.label_list()]
         notes += _case_note(labels)
         return Column(column.codes, [_as_integer(label) for label in labels])
-    if hasattr(column.labels, "str") and column.labels.str.contains(UNTIDY).any():
+    if values.dtype.is_integer():
+        return values
+    if values.str.contains(UNTIDY).any():
         import polars as pl
 
-        tidied = encode(pl.select(tidy_ids(pl.lit(column.labels))).to_series())
-        return Column(translate(column.codes, tidied.codes), tidied.labels)
-    return column
+        values = pl.select(tidy_ids(pl.lit(values))).to_series()
+    if one_row_each and not values.has_nulls():
+        hashes = np.sort(values.hash().to_numpy())
+        if (hashes[1:] != hashes[:-1]).all():  # distinct hashes prove distinct ids
+            return Column(np.arange(len(values)), values)
+    return values
 
 
 def tidy_ids(text: pl.Expr) -> pl.Expr:

@@ -106,8 +106,9 @@ def counts(table: Cells, found: Roles, options: Options) -> Ratings:
 
 
 def _keys(table: Cells, found: Roles, options: Options, notes: list[str]) -> dict[str, Any]:
+    single = found.rater is None and len(found.subject) == 1
     return {
-        "subject": [identifiers.ids(table[name], notes) for name in found.subject],
+        "subject": [identifiers.ids(table[n], notes, one_row_each=single) for n in found.subject],
         "by": [identifiers.names(table[name], notes, numbered=True) for name in found.by],
         "cluster": [identifiers.ids(table[name], notes) for name in found.cluster],
         "duplicates": options.duplicates,

@@ -114,7 +114,7 @@ def without_footer(table: Cells) -> Cells:
     return table.noting(f"Left out the last rows: {listing(left_out)}.") if left_out else table
 
 
-def _is_footer(row: list[Cell], filled: list[Cell]) -> bool:
+def _is_footer(row: list[Cell], filled: Sequence[Cell]) -> bool:
     first, *rest = filled
     if not rest:
         return len(row) > 1 and row[0] == first and bool(SENTENCE.search(str(first)))
