@@ -7,6 +7,8 @@ Each published set is coarsened in every way that joins neighbours into groups o
 """
 
 import argparse
+import time
+import timeit
 from collections import defaultdict
 from itertools import combinations, product
 from pathlib import Path
@@ -91,10 +93,18 @@ def reliability(n_subjects, n_samples, rng):
     return [declined / n_samples, *np.mean(held, axis=0)]
 
 
+def seconds(n_subjects):
+    """The CPU time of one call on 3 raters and 7 steps, from a raw array: the best of five."""
+    data = simulated(np.random.default_rng(0), n_subjects, 3, shapes.proportions(7, "peak"), 0.8)
+    return min(timeit.repeat(lambda: ks.design.steps(data), timer=time.process_time, number=1))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=int, default=720, help="pilots of each size")
     n_samples = parser.parse_args().samples
+
+    print(*(f"{n:,} subjects: {seconds(n):.2f} s." for n in (200, 1_000_000)), end="\n\n")
 
     by_set = accuracy()
     header = [

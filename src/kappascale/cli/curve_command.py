@@ -10,22 +10,11 @@ from kappascale.cli.output import Output
 
 def run(
     output: Output,
-    k: Annotated[
-        str | None,
-        typer.Option("--k", metavar="LIST", help="Numbers of categories: 5, or 3,5,7 or 2..10."),
-    ] = None,
+    k: lists.Sizes = None,
     observed: Annotated[
         str | None, typer.Option(metavar="LIST", help="Observed agreement, from 0 to 1.")
     ] = None,
-    shape: Annotated[
-        str | None,
-        typer.Option(
-            "--shape",
-            metavar="SHAPE",
-            help="How ratings spread over the categories: uniform, triangular, peak, dip, "
-            "or proportions such as 0.7,0.2,0.1.",
-        ),
-    ] = None,
+    shape: lists.Shape = None,
     kappa: Annotated[
         str | None,
         typer.Option(metavar="LIST", help="Find the agreement that these kappas take instead."),

@@ -1,10 +1,27 @@
 """Options that hold several numbers, or a shape, as the command line spells them."""
 
 import re
+from typing import Annotated
+
+import typer
 
 from kappascale.errors import RatingsError, quoted
 
 LONGEST_RANGE = 10_000
+
+Sizes = Annotated[
+    str | None,
+    typer.Option("--k", metavar="LIST", help="The sizes of scale to show: 5, or 3,5,7 or 2..10."),
+]
+Shape = Annotated[
+    str | None,
+    typer.Option(
+        "--shape",
+        metavar="SHAPE",
+        help="How ratings spread over the scale: uniform, triangular, peak, dip, "
+        "or proportions such as 0.7,0.2,0.1.",
+    ),
+]
 
 
 def numbers(option: str, text: str | None) -> list[float] | None:

@@ -16,19 +16,8 @@ def run(
     keep: Annotated[
         float, typer.Option(metavar="SHARE", help="The share of information to keep.")
     ] = 0.9,
-    k: Annotated[
-        str | None,
-        typer.Option("--k", metavar="LIST", help="The numbers of steps to show; by default 2..20."),
-    ] = None,
-    shape: Annotated[
-        str | None,
-        typer.Option(
-            "--shape",
-            metavar="SHAPE",
-            help="How ratings will spread: uniform, triangular, peak, dip, or proportions such "
-            "as 1,3,1. By default, as in the pilot.",
-        ),
-    ] = None,
+    k: lists.Sizes = None,
+    shape: lists.Shape = None,
     correlation: Annotated[
         float | None,
         typer.Option(metavar="RHO", help="With no file: how closely raters' judgements correlate."),
@@ -37,7 +26,7 @@ def run(
 ) -> None:
     """Recommend how many steps an ordered scale should have.
 
-    Fits a model to a pilot, and predicts agreement and information for other scales.
+    Fits a model to a pilot, and predicts agreement and information for 2 to 20 steps.
 
     Example: kappascale steps pilot.csv --order 1..7 --k 3,5
     """
