@@ -5,6 +5,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 import kappascale as ks
+from benchmarks.steps import SETS
 from kappascale.cli.merge_command import listed_groups
 from kappascale.design import partitions, populations
 
@@ -154,6 +155,12 @@ def test_a_healthy_ordered_scale_is_left_alone_though_plain_kappa_rises():
     assert "no evidence for a merge" in repr(result)
 
 
+@pytest.mark.parametrize("name", SETS)
+def test_the_published_ordered_scales_are_left_alone(shared, name):
+    result = merge(ks.read(shared / "reference" / "data" / f"{name}.csv", **SETS[name]))
+    assert [evidence.recommended for evidence in result.evidence] == [False]
+
+
 def test_information_is_that_of_steps_and_falls_with_a_merge():
     codes = simulated(200, 3, 7, "latent", 0.8)
     rows = merge(codes, into=3).rows
@@ -184,6 +191,17 @@ def test_own_groups_get_a_paired_interval_like_the_bootstraps():
     found = result.changes[0]
     assert found.estimate == pytest.approx(change(codes))
     assert (found.ci.low, found.ci.high) == pytest.approx(want, abs=0.012)
+
+
+def test_clusters_of_copies_tell_no_more_than_one_subject_each():
+    codes = simulated(60, 3, 5, "latent", 0.7)
+    frame = dict(zip("abc", codes.repeat(4, axis=0).T, strict=True))
+    copies = merge(frame | {"site": np.arange(60).repeat(4)}, cluster="site", into=3)
+    once = merge(codes, into=3)
+    assert copies.groups == once.groups
+    assert (copies.corrected, copies.ci.low) == pytest.approx(
+        (once.corrected, once.ci.low), abs=0.025
+    )
 
 
 def test_every_layout_and_order_gives_one_answer():

@@ -1,6 +1,7 @@
 """What a plan assumes of the raters: the user's own values, or a pilot's."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -12,6 +13,7 @@ from kappascale.design.shapes import Shape
 from kappascale.errors import RatingsError, quoted
 from kappascale.measure.catalogue import DEFINITIONS, Definition, default_for, definition_of
 from kappascale.measure.distances import Distance
+from kappascale.measure.estimator import Fit
 from kappascale.measure.inference import Inference, uncertainty
 from kappascale.measure.variance import variance_of
 from kappascale.measure.weights import Weights, distance_for
@@ -102,43 +104,53 @@ def from_values(request: Request) -> Assumptions:
 
 
 def from_pilot(request: Request, ratings: Ratings, rows: Patterns, group: Any) -> Assumptions:
-    """The pilot's values, unless others are given. For another scale they are predicted."""
+    """The pilot's values, unless others are given."""
     pilot, definition = Pilot.of(rows), request.definition(ratings.n_raters)
     if reason := adequacy.too_little(pilot):
         raise RatingsError(f"{reason} Plan without it, from `kappa=` and `proportions=`.")
     fit = definition.fit(rows, request.distance(ratings.scale))
     found = uncertainty(definition, fit, request.asked)
     ci = Interval(float(found.low), float(found.high), request.asked.confidence_level, "score")
-    usual = int(np.quantile(pilot.rows.size, 0.5, weights=pilot.rows.weight, method="inverted_cdf"))
-    n_raters = request.n_raters or (2 if _for_two(request) else min(usual, MOST_RATERS))
-
-    kappa, proportions, scale = float(fit.estimate), pilot.proportions, ratings.scale
+    notes = list(_cautions(request, pilot, fit, ratings.scale))
     if request.kappa is None:
-        _check_agreement(
-            kappa, populations.coefficient_of(definition, fit.distance, proportions), pilot
-        )
-    notes = list(_cautions(pilot, float(variance_of(fit).design_effect)))
-    if request.shape is not None or request.k not in (None, len(scale)):
-        proportions = _given_proportions(request, pilot)
-        if len(proportions) != len(scale):
-            scale.need_positions("Planning for another number of categories")
-            scale = _steps(len(proportions))
-        if scale.ordered and request.kappa is None:
-            table = prediction.predicted_table(proportions, *fitting.fit_inflated(pilot.table))
-            distance = request.distance(scale)
-            kappa = populations.coefficient_of(definition, distance, proportions)(table)
-            notes.append(
-                "The value on the planned scale is predicted as in steps, which assumes that the "
-                "raters' skill does not change with the scale."
-            )
-    kappa = kappa if request.kappa is None else request.kappa
-    return Assumptions(
-        kappa, proportions, scale, n_raters, group, float(fit.estimate), ci, tuple(notes)
+        notes += _doubts(request, pilot, fit, ci)
+    assumed = Assumptions(
+        kappa=float(fit.estimate) if request.kappa is None else request.kappa,
+        proportions=pilot.proportions,
+        scale=ratings.scale,
+        n_raters=request.n_raters or _usual_raters(request, pilot),
+        group=group,
+        pilot_kappa=float(fit.estimate),
+        pilot_ci=ci,
+        notes=tuple(notes),
     )
+    same_scale = request.shape is None and request.k in (None, rows.k)
+    return assumed if same_scale else _on_another_scale(assumed, request, pilot)
 
 
-def _for_two(request: Request) -> bool:
-    return request.coefficient is not None and definition_of(request.coefficient).two_raters
+def _on_another_scale(assumed: Assumptions, request: Request, pilot: Pilot) -> Assumptions:
+    """Other proportions, perhaps of other steps. The latent model predicts the value there."""
+    proportions, scale = _given_proportions(request, pilot), assumed.scale
+    if len(proportions) != len(scale):
+        scale.need_positions("Planning for another number of categories")
+        scale = _steps(len(proportions))
+    assumed = replace(assumed, proportions=proportions, scale=scale)
+    if request.kappa is not None or not scale.ordered:
+        return assumed
+    table = prediction.predicted_table(proportions, *fitting.fit_inflated(pilot.table))
+    of = populations.coefficient_of(request.definition(2), request.distance(scale), proportions)
+    note = (
+        "The value on the planned scale is predicted as in steps, which assumes that the "
+        "raters' skill does not change with the scale."
+    )
+    return replace(assumed, kappa=of(table), notes=(*assumed.notes, note))
+
+
+def _usual_raters(request: Request, pilot: Pilot) -> int:
+    if request.coefficient is not None and definition_of(request.coefficient).two_raters:
+        return 2
+    median = np.quantile(pilot.rows.size, 0.5, weights=pilot.rows.weight, method="inverted_cdf")
+    return min(int(median), MOST_RATERS)
 
 
 def _given_proportions(request: Request, pilot: Pilot | None) -> Floats:
@@ -164,28 +176,32 @@ def _steps(k: int) -> Scale:
     return Scale(tuple(range(1, k + 1)), np.arange(1.0, k + 1))
 
 
-def _check_agreement(kappa: float, coefficient: Any, pilot: Pilot) -> None:
-    by_chance = coefficient(np.outer(pilot.proportions, pilot.proportions))
-    if kappa == 1:
-        problem = "agree perfectly, which a larger study is unlikely to repeat"
-    elif not kappa > by_chance + 1e-9:
-        problem = "agree no more than by chance, which more subjects will not mend"
-    else:
-        return
-    raise RatingsError(f"The pilot's raters {problem}. Give the `kappa=` that you expect.")
+def _doubts(request: Request, pilot: Pilot, fit: Fit, ci: Interval) -> Iterator[str]:
+    """Refuse a pilot's value that cannot be planned for, and warn of one that is shaky."""
+    p, remedy = pilot.proportions, "Give the `kappa=` that you expect."
+    by_chance = populations.coefficient_of(request.definition(2), fit.distance, p)(np.outer(p, p))
+    if fit.estimate == 1:
+        raise RatingsError(
+            f"The pilot's raters agree perfectly, which a larger study will hardly repeat. {remedy}"
+        )
+    if not fit.estimate > by_chance + 1e-9:
+        raise RatingsError(
+            f"The pilot's raters agree no more than by chance, which no sample will mend. {remedy}"
+        )
+    if not ci.low > by_chance:
+        yield "The pilot does not show agreement beyond chance, so its value is a weak basis."
 
 
-def _cautions(pilot: Pilot, design_effect: float) -> list[str]:
-    notes = []
+def _cautions(request: Request, pilot: Pilot, fit: Fit, scale: Scale) -> Iterator[str]:
     if pilot.n_subjects < advice.SMALL_PILOT:
-        notes.append(f"With under {advice.SMALL_PILOT} subjects in the pilot, the plan is rough.")
+        yield f"With under {advice.SMALL_PILOT} subjects in the pilot, the plan is rough."
     if pilot.rows.cluster is not None:
-        notes.append(
-            "The plan is for independent subjects. In clusters like the pilot's, expect to need "
-            f"{design_effect:.1f} times as many."
+        variance = variance_of(fit)
+        more = (
+            f"about {variance.design_effect:.1f} times as many" if variance.n_units > 1 else "more"
         )
+        yield f"The plan is for independent subjects. In clusters like the pilot's, allow {more}."
     if np.ptp(pilot.rows.size):
-        notes.append(
-            "The pilot has gaps, but the plan assumes that each subject gets every rating."
-        )
-    return notes
+        yield "The pilot has gaps, but the plan assumes that each subject gets every rating."
+    if scale.ordered and len(scale) > 2 and request.weights is None and request.level is None:
+        yield 'To plan for a coefficient that credits near misses, give `weights="quadratic"`.'

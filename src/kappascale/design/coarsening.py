@@ -12,12 +12,11 @@ from scipy.special import rel_entr
 from kappascale.design import advice, latent, partitions, selection
 from kappascale.design.fitting import Pilot
 from kappascale.design.partitions import Tables
+from kappascale.diagnosis.contrasts import Contrasts, in_groups
 from kappascale.measure.catalogue import Definition
 from kappascale.measure.estimator import Fit
 from kappascale.measure.inference import Inference, uncertainty
-from kappascale.measure.quantiles import t_for
-from kappascale.measure.samples import over
-from kappascale.measure.variance import Units
+from kappascale.measure.samples import Samples, over
 from kappascale.measure.weights import distance_for
 from kappascale.ratings.arrays import Floats, Ints
 from kappascale.ratings.patterns import Patterns
@@ -106,13 +105,15 @@ class Sample:
         rows, rng = self.rows.recode(lookup, len(self.used)), np.random.default_rng(self.seed)
         return selection.resampled_tables(self.definition, rows, self.scale.ordered, rng)
 
-    def fit(self, groups: Groups | None, weights: str | None) -> Fit:
+    def fit(
+        self, groups: Groups | None, weights: str | None, samples: Samples | None = None
+    ) -> Fit:
         """The coefficient after a merge, or as rated, on the same rows either way."""
         if groups is None:
-            return self.definition.fit(self.rows, distance_for(self.scale, weights))
+            return self.definition.fit(self.rows, distance_for(self.scale, weights), samples)
         scale, lookup = merged_scale(self.scale, groups)
         rows = self.rows.recode(lookup, len(scale))
-        return self.definition.fit(rows, distance_for(scale, weights))
+        return self.definition.fit(rows, distance_for(scale, weights), samples)
 
     def measured(self, groups: Groups | None, optimism: float = 0, exact: bool = True) -> Merge:
         """A merge, or the scale as rated. Optimism lowers the estimate and the lower limit."""
@@ -147,15 +148,13 @@ class Sample:
         return Evidence(self.group, pair, gain, threshold, gain > threshold + 1e-9)
 
     def change(self, groups: Groups, weights: str | None) -> Change:
-        """The change that a merge makes. Its variance comes from each subject's influence."""
-        before, after = self.fit(None, weights), self.fit(groups, weights)
-        units = Units(self.rows, before.samples)
-        n, level = float(units.count(before.w)), self.asked.confidence_level
-        variance = units.samples.total(units.add(after.influence - before.influence) ** 2)
-        arm = float(t_for(level, n - 1) * np.sqrt(variance * over(n, n - 1)))
-        estimate = float(after.estimate - before.estimate)
-        ci = Interval(estimate - arm, estimate + arm, level, "paired")
-        return Change(self.group, weights, estimate, ci)
+        """The change that a merge makes, with the paired interval that `compare` uses."""
+        whole, cluster = in_groups(self.rows, 1), self.rows.cluster
+        units = np.arange(len(self.rows)) if cluster is None else np.unique_inverse(cluster)[1]
+        fits = [self.fit(each, weights, whole) for each in (groups, None)]
+        contrasts = Contrasts(fits, [units, units], self.asked, few_units=cluster is not None)
+        found = contrasts.combined(np.arange(2), np.array([1.0, -1.0]), "", None, 0)
+        return Change(self.group, weights, found.estimate, found.ci)
 
     def _information(self, lookup: Ints) -> float:
         member = np.eye(lookup.max() + 1)[lookup]

@@ -41,10 +41,12 @@ def answer(result: Plan) -> str:
     interval = interval_heading(result.confidence_level)
     chances = []
     if goal.width is not None:
-        chance = percent(design.assurance if result.fixed else goal.assurance)
+        chance = (
+            percent(design.assurance) if result.fixed else f"at least {percent(goal.assurance)}"
+        )
         chances.append(f"{chance} that the {interval} is no wider than {goal.width:g}")
     if goal.lower is not None:
-        chance = percent(design.power if result.fixed else goal.power)
+        chance = percent(design.power) if result.fixed else f"at least {percent(goal.power)}"
         chances.append(f"{chance} that the {interval} lies at or above {goal.lower:g}")
     odds = f" The chance is {', and '.join(chances)}." if chances else ""
     if not result.fixed:
@@ -102,6 +104,6 @@ def _assumed(result: Plan) -> str:
     text = f"Assumed: {title} = {number(result.kappa, 2)}, and {k} categories {used}."
     if (ci := result.pilot_ci) is None or result.data is None:
         return text
-    interval = f"{interval_heading(ci.confidence_level)} {limits(ci, 2)}"
-    pilot = f"{number(result.pilot_kappa, 2)} ({interval})"
+    interval = f" ({interval_heading(ci.confidence_level)} {limits(ci, 2)})" if limits(ci) else ""
+    pilot = f"{number(result.pilot_kappa, 2)}{interval}"
     return f"{text} The pilot's {result.data.n_categories} categories gave {pilot}."

@@ -1,0 +1,154 @@
+"""How well `merge` corrects its kappa, and how often it recommends a merge, on simulated ratings.
+
+    python -m benchmarks.merging [--samples 40]
+
+A category is "split" by giving each of its ratings one of two labels at random.
+"""
+
+import argparse
+from itertools import product
+from unittest.mock import patch
+
+import numpy as np
+
+import kappascale as ks
+from kappascale.design import partitions, shapes
+from kappascale.design.populations import Population, copy_model, latent_model
+from kappascale.present import markup
+from kappascale.present.blocks import Table
+
+SIZES = (50, 100, 200)
+RULE_MODELS = {
+    "Copy, unordered": (copy_model, 0.6, "categories"),
+    "Copy, ordered": (copy_model, 0.6, "order"),
+    "Latent, ordered": (latent_model, 0.8, "order"),
+}
+
+
+def split(population, category):
+    choices = np.insert(population.choices, category, population.choices[:, category], axis=1)
+    choices[:, category : category + 2] /= 2
+    return Population(population.classes, choices)
+
+
+def draw(population, n_subjects, n_raters, scale, rng):
+    codes = population.draw(n_subjects, n_raters, rng)
+    return ks.Ratings.from_wide(codes, **{scale: range(population.k)})
+
+
+def true_kappa(population, groups=()):
+    apart = 1 - np.eye(population.k)
+    for group in groups:
+        apart[np.ix_(group, group)] = 0
+    p = population.table.sum(axis=1)
+    return 1 - np.sum(population.table * apart) / (p @ apart @ p)
+
+
+def populations(k):
+    yield copy_model(shapes.proportions(k, "uniform"), 0.45)
+    yield latent_model(shapes.proportions(k, "triangular"), 0.7)
+    yield split(copy_model(shapes.proportions(k - 1, "peak"), 0.65), 1)
+
+
+def optimism(scale, n_subjects, n_samples, rng):
+    """Errors against the population's kappa for the merge that was chosen. Two raters."""
+    designs = []
+    for k, m in product((5, 8, 10), (2, 3, 4)):
+        for population in populations(k):
+            errors = []
+            for _ in range(n_samples):
+                found = ks.design.merge(draw(population, n_subjects, 2, scale, rng), into=m)
+                if found.groups:
+                    estimates = (found.apparent, found.corrected, found.ci.low, found.ci.high)
+                    errors.append(np.subtract(estimates, true_kappa(population, found.groups)))
+            designs.append(np.array(errors))
+    apparent, corrected, low, high = np.vstack(designs).T
+    biases = [errors[:, 1].mean() for errors in designs]
+    return [
+        f"{apparent.mean():+.3f}",
+        f"{corrected.mean():+.3f}",
+        f"{min(biases):+.2f} to {max(biases):+.2f}",
+        f"{np.sqrt(np.mean(apparent**2)):.3f}, {np.sqrt(np.mean(corrected**2)):.3f}",
+        f"{np.mean((low <= 0) & (high >= 0)):.1%}",
+    ]
+
+
+def rule(model, strength, scale, n_samples, rng):
+    """False recommendations on a healthy scale, and the power to find a split category."""
+    false, power = {}, {}
+    for n_raters, n, k, shape in product((2, 3), SIZES, (4, 6), ("uniform", "peak", "dip")):
+        healthy = model(shapes.proportions(k, shape), strength)
+
+        def advice(population, n_runs, size=(n, n_raters)):
+            runs = (draw(population, *size, scale, rng) for _ in range(n_runs))
+            return [ks.design.merge(ratings, into=2).recommended for ratings in runs]
+
+        false.setdefault(shape, []).extend(pair is not None for pair in advice(healthy, n_samples))
+        found = [pair == (1, 2) for pair in advice(split(healthy, 1), n_samples // 2)]
+        power.setdefault((n_raters, n), []).extend(found)
+    return [
+        " / ".join(f"{np.mean(runs):.1%}" for runs in false.values()),
+        *(" / ".join(f"{np.mean(power[r, n]):.0%}" for n in SIZES) for r in (2, 3)),
+    ]
+
+
+def own_merge(n_subjects, n_samples, rng):
+    """How often the paired interval holds the true change in kappa."""
+    held, groups = [], [[0, 1], [3, 4]]
+    for population, n_raters in product(populations(5), (2, 3)):
+        truth = true_kappa(population, groups) - true_kappa(population)
+        for _ in range(5 * n_samples):
+            ratings = draw(population, n_subjects, n_raters, "categories", rng)
+            ci = ks.design.merge(ratings, groups=groups).changes[0].ci
+            held.append(ci.low <= truth <= ci.high)
+    return f"{np.mean(held):.1%}"
+
+
+def approximation(n_samples, rng):
+    """The kappa that the approximate search loses, where the exact one can still be run."""
+    losses = []
+    for population, m, _ in product(populations(10), (2, 4, 6), range(n_samples // 4)):
+        ratings = draw(population, 200, 3, "categories", rng)
+        exact = ks.design.merge(ratings, into=m)
+        with patch.object(partitions, "MOST_EXACT", 0):
+            losses.append(exact.apparent - ks.design.merge(ratings, into=m).apparent)
+    return (
+        f"The approximate search found the best merge in {np.mean(np.less(losses, 1e-9)):.0%} of "
+        f"{len(losses)} runs and none in {np.isnan(losses).sum()}. Its mean loss was "
+        f"{np.nanmean(losses):.4f}, and its largest {np.nanmax(losses):.3f}."
+    )
+
+
+def show(header, rows):
+    print(markup.as_markdown(Table(header, rows)), end="\n\n", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--samples", type=int, default=40, help="pilots of each design")
+    n_samples, rng = parser.parse_args().samples, np.random.default_rng(1)
+
+    header = [
+        "Apparent bias",
+        "Corrected bias",
+        "Over designs",
+        "Error, before and after",
+        "Interval holds",
+    ]
+    scales = {"Ordered": "order", "Unordered": "categories"}
+    rows = [
+        [f"{name}, {n}", *optimism(scale, n, n_samples, rng)]
+        for (name, scale), n in product(scales.items(), (50, 200))
+    ]
+    show(["Scale, subjects", *header], rows)
+    rows = [[name, *rule(*model, n_samples, rng)] for name, model in RULE_MODELS.items()]
+    show(
+        ["Model", "False advice: uniform / peak / dip", "Power, 2 raters", "Power, 3 raters"], rows
+    )
+    rows = [[str(n), own_merge(n, n_samples, rng)] for n in SIZES]
+    show(["Subjects", "Paired interval holds"], rows)
+    print(approximation(n_samples, rng))
+
+
+if __name__ == "__main__":
+    main()
