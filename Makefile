@@ -20,7 +20,7 @@ wheel-check:
 	PYTHON=$(PYTHON) bash .ci/check-wheel
 
 bench: .venv/installed-dev .venv-irrcac/installed
-	$(BIN)/pip install --quiet pingouin rater-agreement==0.1.0
+	$(BIN)/pip install --quiet rater-agreement==0.1.0
 	$(BIN)/python benchmarks/speed.py $(ROWS)
 
 $(BIN)/python:

@@ -38,20 +38,31 @@ CASES = [
     Case("2", "Cohen, 10 million", "SciPy + statsmodels", "15x, 1/10 memory", jobs.cohen_large),
     Case("2b", "The same", "`bincount` + statsmodels", "none", jobs.cohen_large_by_hand),
     Case("3", "Cohen, 1 million text labels", "pandas + statsmodels", "2x", jobs.cohen_text),
-    Case("4", "Alpha, 1 million x 5, gaps", "krippendorff", "25x, 1/10 memory", jobs.alpha_with_gaps),
+    Case(
+        "4", "Alpha, 1 million x 5, gaps", "krippendorff", "25x, 1/10 memory", jobs.alpha_with_gaps
+    ),
     Case("5a", "Fleiss, the same", "irrCAC", "50x", jobs.against_irrcac("fleiss_kappa", "fleiss")),
     Case("5b", "AC1, the same", "irrCAC", "50x", jobs.against_irrcac("gwet_ac", "gwet")),
     Case("5c", "Conger, the same", "irrCAC", "50x", jobs.against_irrcac("conger_kappa", "conger")),
-    Case("6", "Alpha, long CSV of 5 million", "pandas + krippendorff", "4x, 1/4 memory", jobs.alpha_from_long_csv, True),
+    Case(
+        "6",
+        "Alpha, long CSV of 5 million",
+        "pandas + krippendorff",
+        "4x, 1/4 memory",
+        jobs.alpha_from_long_csv,
+        True,
+    ),
     Case("7", "Fleiss, 1,000 categories", "statsmodels", "10x", jobs.fleiss_many_categories),
-    Case("8a", "Interval alpha, 100,000 x 3 distinct", None, "n log n", jobs.alpha_continuous(10**5)),
+    Case(
+        "8a", "Interval alpha, 100,000 x 3 distinct", None, "n log n", jobs.alpha_continuous(10**5)
+    ),
     Case("8b", "The same, 1 million x 3", None, "under 1 GB", jobs.alpha_continuous(10**6)),
     Case("9", "2,000 resamples of 10,000", "SciPy + scikit-learn", "200x", jobs.bootstrap),
     Case("10", "ICC, 10,000 x 5", "pingouin", "50x", jobs.icc),
     Case("11", "Alpha in 1,000 groups", "krippendorff", "5x", jobs.alpha_by_group),
     Case("12", "Whole command, 100 rows", "pandas + statsmodels", "2x", jobs.whole_command, True),
     Case("13", "100 million in Parquet", None, "under 1 GB", jobs.larger_than_memory, True),
-]  # fmt: skip
+]
 PREPARED = (jobs.alpha_from_long_csv, jobs.larger_than_memory)
 SECONDS_A_SIDE = 2.5
 

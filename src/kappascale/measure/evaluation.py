@@ -76,12 +76,11 @@ def evaluate(
         raise RatingsError("`population=` is for one plain sample: not with `by=` or `cluster=`.")
     one_at_a_time = definition.pairwise or asked.method == "bootstrap" or asked.random_raters
     groups, label = iter(ratings.groups or [None]), name_of(weights)
-    results = []
-    for fit in _fits(definition, rows, distance, len(ratings.groups or ()), one_at_a_time):
-        for numbers, notes in _described(definition, fit, distance, asked, ratings):
-            results.append(
-                Coefficient(definition.name, label, level, next(groups), *numbers, notes)
-            )
+    results = [
+        Coefficient(definition.name, label, level, next(groups), *findings)
+        for fit in _fits(definition, rows, distance, len(ratings.groups or ()), one_at_a_time)
+        for findings in _described(definition, fit, distance, asked, ratings)
+    ]
     if definition.two_raters or definition.model.by_rating:
         return _noting_single_ratings(results, ratings)
     return results
@@ -105,8 +104,8 @@ def _fits(
 
 def _described(
     definition: Definition, fit: Fit, distance: Distance, asked: Inference, ratings: Ratings
-) -> Iterator[tuple[tuple[Any, ...], tuple[str, ...]]]:
-    """For each sample: the numbers of a `Coefficient`, and its notes."""
+) -> Iterator[tuple[Any, ...]]:
+    """For each sample: the fields of a `Coefficient`, from its estimate on."""
     found = inference.uncertainty(definition, fit, asked)
     if asked.method == "bootstrap":
         found = inference.with_bootstrap(found, definition, fit.rows, distance, asked)
@@ -130,7 +129,7 @@ def _described(
         if found.n_undefined_resamples:
             notes.append(f"Left out {counted(found.n_undefined_resamples, 'undefined resample')}.")
         ci = Interval(low, high, asked.confidence_level, asked.method)
-        yield (estimate, se, ci, p_value, asked.null, p_o, p_c, round(n)), tuple(notes)
+        yield estimate, se, ci, p_value, asked.null, p_o, p_c, round(n), tuple(notes)
 
 
 def _noting_single_ratings(results: list[Coefficient], ratings: Ratings) -> list[Coefficient]:

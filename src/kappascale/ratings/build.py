@@ -77,8 +77,9 @@ def long(
     code = coded.codes[0]
     rated = code >= 0
     check_filled(who, rated, "rater", locate)
-    ids, group, clusters = _keys(subject, by, cluster, rated, locate)
-    assert ids is not None
+    named, group, clusters = _keys(subject, by, cluster, rated, locate)
+    assert named is not None
+    ids = named
     row = ids if group is None else key_of([group, ids])
     n_rows, n_raters = len(row.labels), len(who.labels)
 
@@ -204,7 +205,8 @@ def _with_keys(
     ratings = Ratings(
         ratings.scale, ratings.source, ratings.raters, ratings.origin, ids, group, clusters
     )
-    kept, notes = rated, ()
+    kept = rated
+    notes: tuple[str, ...] = ()
     if ids is not None and len(ids.labels) < len(ids):
 
         def describe(first: int, second: int) -> str:
@@ -215,9 +217,9 @@ def _with_keys(
             )
 
         row = ids if group is None else key_of([group, ids])
-        kept, notes = without_repeats(row.codes, rated, duplicates, describe, "row")  # type: ignore[assignment]
-    if unrated := len(rated) - np.count_nonzero(rated):
-        notes += (f"Left out {counted(unrated, 'subject')} with no rating.",)  # type: ignore[assignment]
+        kept, notes = without_repeats(row.codes, rated, duplicates, describe, "row")
+    if unrated := len(rated) - int(rated.sum()):
+        notes += (f"Left out {counted(unrated, 'subject')} with no rating.",)
     return ratings if kept.all() else ratings.take(np.flatnonzero(kept)).with_origin(notes)
 
 
@@ -281,7 +283,7 @@ def _check_counts(cells: Floats, locate: Locate = row_number) -> None:
     if bad.any():
         row, column = np.argwhere(bad)[0]
         raise RatingsError(
-            f"Counts must be whole numbers, 0 or more, but {locate(row)} has {cells[row, column]:g}."
+            f"Counts are whole numbers, 0 or more, but {locate(row)} has {cells[row, column]:g}."
         )
     if not cells.any():
         raise RatingsError("There are no ratings: every count is 0.")

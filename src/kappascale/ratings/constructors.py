@@ -43,7 +43,7 @@ def _refuse_column_options(given: dict[str, Any], where: str) -> None:
 def _from_vectors(first: Any, second: Any, given: dict[str, Any]) -> Ratings:
     if isinstance(first, Ratings) or isinstance(second, str):
         raise RatingsError('Options are given by keyword, as in `weights="linear"`.')
-    keys = {role: [given.pop(role)] for role in ("by", "cluster") if role in given}
+    keys: dict[str, Any] = {role: [given.pop(role)] for role in ("by", "cluster") if role in given}
     _refuse_column_options(given, "with a data frame, not with two vectors")
     check_aligned([first, second])
     columns = encode_together([first, second])
@@ -51,7 +51,7 @@ def _from_vectors(first: Any, second: Any, given: dict[str, Any]) -> Ratings:
         raise RatingsError("Each of two raters needs a flat vector, with one rating a subject.")
     names = [getattr(vector, "name", None) for vector in (first, second)]
     raters = names if all(names) and names[0] != names[1] else ["first", "second"]
-    return build.wide(columns, raters, Declaration(**given), **keys)  # type: ignore[arg-type]
+    return build.wide(columns, raters, Declaration(**given), **keys)
 
 
 def from_wide(
@@ -79,8 +79,10 @@ def from_wide(
         if bare and (not taken or guards.misfit(sample, len(columns[0])) == "counts"):
             guards.refuse_misfit(sample, len(columns[0]), table.index, names)
         guards.refuse_id_column(sample, names)
-    keys = {role: [table.column(j) for j in places] for role, places in roles.items()}
-    ratings = build.wide(columns, names, said, duplicates=duplicates, **keys)  # type: ignore[arg-type]
+    keys: dict[str, Any] = {
+        role: [table.column(j) for j in places] for role, places in roles.items()
+    }
+    ratings = build.wide(columns, names, said, duplicates=duplicates, **keys)
     if table.index is not None and not subject and len(table.index) == ratings.local().n_rows:
         ratings = replace(ratings, ids=Column(np.arange(len(table.index)), table.index))
     ignored = sorted(set(free) - set(places))
@@ -170,10 +172,11 @@ def from_counts(data: Any, subject: Any, by: Any, said: Declaration) -> Ratings:
         first = guards.sample_of([encode(table.column(places[0]))] * 2)
         guards.refuse_id_column(first, [names[0], None])
     cells = _numbers(table, places)
-    keys = {role: [table.column(j) for j in places] for role, places in roles.items()}
-    ratings = build.counts(
-        cells, names if table.labelled else _unlabelled(cells, said), said, **keys
-    )  # type: ignore[arg-type]
+    keys: dict[str, Any] = {
+        role: [table.column(j) for j in places] for role, places in roles.items()
+    }
+    labels = names if table.labelled else _unlabelled(cells, said)
+    ratings = build.counts(cells, labels, said, **keys)
     return _naming(ratings, table, **roles)
 
 

@@ -46,9 +46,9 @@ def sample_of(columns: Sequence[Column], markers: Sequence[Any] = ()) -> Floats:
     blocks = []
     for column in columns:
         codes = column.codes[spread_rows(len(column))]
-        found = np.unique(codes)
+        found, which = np.unique(codes, return_inverse=True)
         values = np.array([as_number(column.label(code)) for code in found.tolist()], float)
-        blocks.append(values[found.searchsorted(codes)])
+        blocks.append(values[which].reshape(codes.shape))
     return np.column_stack(blocks)
 
 
@@ -82,11 +82,11 @@ def id_column(sample: Floats, names: Sequence[Any]) -> int | None:
         return None
     ordered = np.sort(sample, axis=0)
     all_distinct = (ordered[1:] > ordered[:-1]).all(axis=0)
-    candidates = np.flatnonzero(all_distinct)
+    candidates: list[int] = np.flatnonzero(all_distinct).tolist()
     for j in candidates:
         name = str(loose(names[j]))
         if name in ID_NAMES or name.endswith(("_id", " id")):
-            return int(j)
+            return j
     if not 0 < len(candidates) < n_columns:
         return None
     scale = np.unique(sample[:, ~all_distinct])
@@ -95,7 +95,7 @@ def id_column(sample: Floats, names: Sequence[Any]) -> int | None:
         off_scale = ~np.isin(sample[:, j], scale)
         short = 0 < len(scale) <= n / 2 and (n >= 8 or n_columns > 2)
         if (short and off_scale.mean() > 0.5) or (off_scale.all() and ordered[-1, j] <= _WORDS):
-            return int(j)
+            return j
     return None
 
 

@@ -121,7 +121,11 @@ class LazySource:
             (code_of_group.get(key[: len(by)], 0), *key[len(by) :], n) for key, n in totals.items()
         )
         table = np.array(rows, np.int64).reshape(len(rows), len(words) + 2)
-        return _digits(table[:, 1:-1], base), table[:, -1] * 1.0, table[:, 0] if by else None
+        return (
+            _digits(table[:, 1:-1], base),
+            table[:, -1].astype(float),
+            table[:, 0] if by else None,
+        )
 
     def _shares(self, progress: Progress) -> Iterator[Frame]:
         """The frame, in parts that each hold whole subjects. Other engines spill by themselves."""

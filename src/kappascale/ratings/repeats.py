@@ -21,7 +21,7 @@ def without_repeats(
     rows = np.flatnonzero(rated)[:: -1 if rule == "last" else 1]
     kept = np.zeros(len(key), bool)
     kept[rows[np.unique(key[rows], return_index=True)[1]]] = True
-    n_dropped = len(rows) - np.count_nonzero(kept)
+    n_dropped = len(rows) - int(kept.sum())
     if not n_dropped:
         return kept, ()
     if rule == "error":

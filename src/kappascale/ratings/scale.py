@@ -61,7 +61,7 @@ class Declaration:
             if listed is not None:
                 return tuple(listed)
         if isinstance(self.scores, Mapping):
-            return tuple(sorted(self.scores, key=lambda label: natural(self.scores[label])))  # type: ignore[index]
+            return tuple(x for x, _ in sorted(self.scores.items(), key=lambda x: natural(x[1])))
         return None
 
     @property

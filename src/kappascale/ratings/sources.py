@@ -122,7 +122,7 @@ class Grid:
         highest = self.codes[:64].max(axis=0, initial=-1)
         if highest.min(initial=0) < 0:
             highest = self.codes.max(axis=0, initial=-1)
-        return (highest >= 0).nonzero()[0]
+        return np.flatnonzero(highest >= 0)
 
     def recode(self, lookup: Ints, k: int) -> "Grid":
         return Grid(translate(self.codes, lookup), self.frequency)

@@ -89,7 +89,7 @@ def agree(
         raise RatingsError("The ICC takes no `weights=`.")
     plain = coefficient is None and weights is None and level is None
     found: list[Row]
-    notes, explanation = [], None
+    explanation = None
     if wants_icc or (plain and are_measurements(ratings)):
         found, notes = _for_measurements(ratings, asked, wants_icc, only)
     else:

@@ -22,7 +22,10 @@ def findings(result: Agreement) -> list[Block]:
     if rows := result.labels:
         names = [label(r.label if r.group is None else (r.group, r.label)) for r in rows]
         uses = [f"{row.n_ratings:,}" for row in rows]
-        blocks += [Text("Kappa for each label", "heading"), table_of("label", names, rows, uses=uses)]
+        blocks += [
+            Text("Kappa for each label", "heading"),
+            table_of("label", names, rows, uses=uses),
+        ]
     return [*blocks, *notes(note for note in result.notes if note not in result.data.notes)]
 
 

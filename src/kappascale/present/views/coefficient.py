@@ -27,12 +27,22 @@ def statement(row: Any) -> str:
 
 
 def table_of(
-    heading: str, names: Sequence[str], rows: Sequence[Any], main: bool = False, **more: Sequence[str]
+    heading: str,
+    names: Sequence[str],
+    rows: Sequence[Any],
+    main: bool = False,
+    **more: Sequence[str],
 ) -> Table:
     """Estimates with their intervals and standard errors, and any `more` columns."""
     header = [heading, "estimate", interval_heading(rows[0].ci.confidence_level), "SE", *more]
     cells = [
-        [name, number(row.estimate), limits(row.ci), "" if row.se != row.se else number(row.se), *rest]
+        [
+            name,
+            number(row.estimate),
+            limits(row.ci),
+            "" if row.se != row.se else number(row.se),
+            *rest,
+        ]
         for name, row, *rest in zip(names, rows, *more.values(), strict=True)
     ]
     return Table(header, cells, main=main)

@@ -1,0 +1,224 @@
+"""How often do 95% intervals hold the true coefficient? By simulation, on random designs.
+
+    python benchmarks/coverage.py main      # 1,000 designs: score, Wald and percentile bootstrap
+    python benchmarks/coverage.py others    # percent agreement, Light, ordinal alpha, asymmetric
+    python benchmarks/coverage.py sampling  # clusters, finite populations, random raters, null=
+
+Samples whose coefficient is undefined are left out. Widths are clipped to [-1, 1].
+"""
+
+import argparse
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+from populations import MODELS, Population, shares, with_kappa
+
+import kappascale as ks
+from kappascale.measure.bootstrap import resamples
+from kappascale.measure.catalogue import DEFINITIONS
+from kappascale.measure.samples import Weighted
+from kappascale.measure.weights import distance_for
+
+MAIN = ("conger_kappa", "fleiss_kappa", "krippendorff_alpha", "gwet_ac", "brennan_prediger")
+
+
+@dataclass
+class Design:
+    population: Population
+    name: str
+    n: int
+    k: int
+    gaps: float
+    options: dict
+    v: object
+
+    @property
+    def truth(self):
+        return self.population.coefficient(self.name, self.v)
+
+    def results(self, codes, cluster=None, **options):
+        """The product's own result for each simulated sample, taken as groups of one data set."""
+        n_samples, n, n_raters = codes.shape
+        frame = dict(enumerate(np.where(codes < 0, np.nan, codes).reshape(-1, n_raters).T))
+        frame["sample"] = np.arange(n_samples * n) // n
+        if cluster is not None:
+            frame["cluster"], options["cluster"] = np.tile(cluster, n_samples), "cluster"
+        return ks.agree(
+            frame, by="sample", raters=range(n_raters), order=range(self.k),
+            coefficient=self.name, only=True, **self.options, **options,
+        ).coefficients  # fmt: skip
+
+    def ratings(self, codes):
+        matrix = np.where(codes < 0, np.nan, codes)
+        return ks.Ratings.from_wide(matrix, raters=range(codes.shape[1]), order=range(self.k))
+
+
+def designs(rng, count, names, raters=(2, 2, 3, 4, 6), sizes=(2, 3, 4, 7), metric=None):
+    def any_of(*choices):
+        return choices[rng.integers(len(choices))]
+
+    while count:
+        k = any_of(*sizes)
+        weights = any_of(None, "linear", "quadratic") if k > 2 else None
+        steps = np.subtract.outer(range(k), range(k)) / (k - 1)
+        v = {None: steps != 0, "linear": abs(steps), "quadratic": steps**2}[weights] * 1.0
+        options = {"weights": weights}
+        if metric == "ordinal":
+            v, options = "ordinal", {"level": "ordinal"}
+        elif metric == "asymmetric":  # an error one way costs three times the other
+            v = v * np.where(steps > 0, 1, 1 / 3)
+            options = {"weights": v}
+        p, kappa = (
+            shares(any_of("triangular", "peak", 0.7, 0.85), k),
+            any_of(0.1, 0.3, 0.5, 0.7, 0.85, 0.95),
+        )
+        if population := with_kappa(any_of(*MODELS), p, any_of(*raters), v, kappa):
+            count -= 1
+            n, gaps = any_of(15, 25, 40, 75, 150, 300), any_of(0, 0, 0.25)
+            yield Design(population, any_of(*names), n, k, gaps, options, v)
+
+
+def limits(results):
+    return np.array([(result.ci.low, result.ci.high) for result in results])
+
+
+def wald_limits(result):
+    """The textbook interval: the normal quantile, and a variance with divisor n²."""
+    n = max(result.n_subjects, 1)
+    arm = 1.959964 * result.se * (1 if result.name == "cohen_kappa" else (1 - 1 / n) ** 0.5)
+    return result.estimate - arm, result.estimate + arm
+
+
+def percentile_limits(design, codes, rng):
+    definition, found = DEFINITIONS[design.name], []
+    for sample in codes:
+        ratings = design.ratings(sample)
+        rows, distance = definition.rows(ratings), distance_for(ratings.scale, **design.options)
+        drawn = [
+            definition.fit(rows, distance, Weighted(w)).estimate for w in resamples(rows, 499, rng)
+        ]
+        estimates = np.concatenate(drawn)
+        estimates = estimates[~np.isnan(estimates)]
+        found.append(np.quantile(estimates, [0.025, 0.975]) if len(estimates) else [np.nan] * 2)
+    return np.array(found)
+
+
+class Tally:
+    """For each method, every design's coverage, and its mean width over Wald's."""
+
+    def __init__(self):
+        self.rows = defaultdict(list)
+
+    def add(self, method, truth, found, wald):
+        defined = ~np.isnan(found + wald).any(axis=1)
+        (low, high), baseline = found[defined].T, np.ptp(wald[defined].clip(-1, 1), axis=1).mean()
+        covered = np.mean((low <= truth + 1e-9) & (truth - 1e-9 <= high))
+        self.rows[method].append(
+            (100 * covered, np.ptp(found[defined].clip(-1, 1), axis=1).mean() / baseline)
+        )
+
+    def both(self, label, truth, results):
+        wald = np.array([wald_limits(result) for result in results])
+        self.add(f"{label}: score", truth, limits(results), wald)
+        self.add(f"{label}: Wald", truth, wald, wald)
+        return wald
+
+    def show(self):
+        print("| | Designs | Mean | Mean error | Worst | Under 90% | Width |\n" + "|---" * 7 + "|")
+        for method, rows in sorted(self.rows.items()):
+            covered, width = np.array(rows).T
+            print(
+                f"| {method} | {len(rows)} | {covered.mean():.1f} | {abs(covered - 95).mean():.2f} "
+                f"| {covered.min():.1f} | {(covered < 90).sum()} | {np.median(width):.2f} |"
+            )
+
+
+def main_grid(tally, rng, scale):
+    for i, design in enumerate(designs(rng, round(1000 * scale), MAIN)):
+        codes = design.population.draw(rng, 2000, design.n, design.gaps)
+        wald = tally.both("All", design.truth, design.results(codes))
+        if i % 5 == 0:
+            found = percentile_limits(design, codes[:300], rng)
+            tally.add("All: percentile bootstrap", design.truth, found, wald[:300])
+
+
+def others(tally, rng, scale):
+    count = round(100 * scale)
+    for label, n_samples, chosen in (
+        ("Percent agreement", 2000, designs(rng, count, ["percent_agreement"])),
+        (
+            "Ordinal alpha",
+            2000,
+            designs(rng, count, ["krippendorff_alpha"], sizes=(3, 4, 7), metric="ordinal"),
+        ),
+        (
+            "Asymmetric weights",
+            2000,
+            designs(rng, count, ["cohen_kappa"], (2,), metric="asymmetric"),
+        ),
+        ("Light's kappa", 600, designs(rng, count, ["light_kappa"], (3, 4, 6))),
+    ):
+        for design in chosen:
+            codes = design.population.draw(rng, n_samples, design.n, design.gaps)
+            tally.both(label, design.truth, design.results(codes))
+
+
+def clusters(tally, rng, design):
+    """Clusters of 2 or 5, whose subjects repeat the first one's ratings with some probability."""
+    size, alike = rng.choice([2, 5]), rng.choice([0.3, 0.6, 0.9])
+    cluster = np.arange(min(design.n, 75) * size) // size
+    codes = design.population.draw(rng, 1000, len(cluster), design.gaps)
+    codes = np.where(rng.random((1000, len(cluster), 1)) < alike, codes[:, cluster * size], codes)
+    wald = tally.both("Clusters", design.truth, design.results(codes, cluster))
+    tally.add("Clusters: ignored", design.truth, limits(design.results(codes)), wald)
+
+
+def finite_population(tally, rng, design):
+    """A half or a fifth of one finite population, whose own coefficient is the truth."""
+    size, coefficient = int(design.n * rng.choice([2, 5])), getattr(ks, design.name)
+    [everyone] = design.population.draw(rng, 1, size)
+    truth = coefficient(design.ratings(everyone), **design.options).estimate
+    samples = [design.ratings(rng.permutation(everyone)[: design.n]) for _ in range(400)]
+    if abs(truth) < 1:
+        options = {"population": size, **design.options}
+        tally.both("Finite population", truth, [coefficient(x, **options) for x in samples])
+
+
+def random_raters(tally, rng, design):
+    """Each study draws 3, 5 or 10 raters from the population's 40."""
+    n_raters, kinds = rng.choice([3, 5, 10]), design.population.kinds
+    panels = (design.population.chances[:, rng.permutation(40)[:n_raters]] for _ in range(300))
+    codes = np.concatenate([Population(kinds, panel).draw(rng, 1, design.n) for panel in panels])
+    label = "Random raters"
+    wald = tally.both(label, design.truth, design.results(codes, random_raters=True))
+    tally.add(f"{label}: ignored", design.truth, limits(design.results(codes)), wald)
+
+
+def null_value(tally, rng, design):
+    """The share of samples in which the test keeps the true value."""
+    results = design.results(design.population.draw(rng, 1000, design.n), null=float(design.truth))
+    p = np.array([result.p_value for result in results])
+    label = f"Test of `null=`, {'75 or more' if design.n >= 75 else 'under 75'} subjects"
+    tally.rows[label].append((100 * (1 - np.mean(p < 0.05)), np.nan))
+
+
+def sampling(tally, rng, scale):
+    for study, raters in (
+        (clusters, (2, 3, 4)),
+        (finite_population, (2, 3, 4)),
+        (random_raters, (40,)),
+        (null_value, (2, 3, 4)),
+    ):
+        for design in designs(rng, round(60 * scale), MAIN, raters):
+            study(tally, rng, design)
+
+
+if __name__ == "__main__":
+    parts = {"main": main_grid, "others": others, "sampling": sampling}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--scale", type=float, default=1.0, help="the share of designs to run")
+    asked, tally = parser.parse_args(), Tally()
+    parts[asked.part](tally, np.random.default_rng(2027), asked.scale)
+    tally.show()
