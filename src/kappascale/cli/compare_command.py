@@ -44,7 +44,8 @@ def run(
     """Test whether one rater, model or group agrees better than another.
 
     --candidates compares raters on the same subjects, by their agreement with a panel.
-    --by alone compares groups, such as sites or rounds; with both, each group gets a comparison.
+
+    --by alone compares groups, such as sites or rounds. With both, each group gets its own.
 
     Example: kappascale compare labels.csv --candidates model_a,model_b --min 0
     """

@@ -125,6 +125,10 @@ def kendall_w(
         why = "under two subjects have all their ratings" if n < 2 else "every rater gave only ties"
         return replace(undefined, notes=(*notes, f"Undefined: {why}."))
     found = uncertainty(DEFINITIONS["fleiss_kappa"], fit, asked)
+    if math.isnan(found.se):
+        notes.append("One cluster gives no standard error and no interval.")
+    elif rows.cluster is not None:
+        notes.append("The interval allows for clusters, but Friedman's test does not.")
     w, low, high = (max(float(k + (1 - k) / m), 0.0) for k in (fit.estimate, found.low, found.high))
     return replace(
         undefined,

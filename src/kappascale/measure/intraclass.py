@@ -223,10 +223,10 @@ def _notes(
             notes.append("Consistency holds only once each rater's own level is taken out.")
     if form.unit == "average" and np.ptp(data.sizes):
         notes.append(f"An average is of {data.mean_size:.2f} ratings, the subjects' harmonic mean.")
-    if design_effect != design_effect:
+    if math.isnan(design_effect):
         notes.append("There are too few clusters for an interval.")
     elif design_effect != 1:
         notes.append(f"Clusters divide the ICC's degrees of freedom by {design_effect:.2f}.")
-    if estimate == 1:
+    if estimate == 1 and not math.isnan(design_effect):
         notes.append("No error was seen at all, so the F interval has no width.")
     return notes
