@@ -186,7 +186,9 @@ def finite_population(tally, rng, design):
 
 
 def random_raters(tally, rng, design):
-    """Each study draws 3, 5 or 10 raters from the population's 40."""
+    """Each study draws 3, 5 or 10 raters from 40, who each guess up to a third of the time."""
+    careless = rng.uniform(0, 1 / 3, (40, 1))
+    design.population.chances = (1 - careless) * design.population.chances + careless / design.k
     n_raters, kinds = rng.choice([3, 5, 10]), design.population.kinds
     panels = (design.population.chances[:, rng.permutation(40)[:n_raters]] for _ in range(300))
     codes = np.concatenate([Population(kinds, panel).draw(rng, 1, design.n) for panel in panels])

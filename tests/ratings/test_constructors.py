@@ -127,3 +127,11 @@ def test_a_scale_can_be_declared_afterwards():
 def test_unusable_input(make, message):
     with pytest.raises(ks.RatingsError, match=message):
         make()
+
+
+@pytest.mark.parametrize("container", [dict, pd.DataFrame, pl.DataFrame])
+def test_a_blank_id_among_very_many_is_no_subject(container):
+    ids = [*map(str, range(140_000)), " "]
+    frame = container({"subject": ids, "rater": [1] * len(ids), "rating": [1] * len(ids)})
+    with pytest.raises(ks.RatingsError, match="no subject id in row 140000"):
+        Ratings.from_long(frame)

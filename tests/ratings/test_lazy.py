@@ -143,7 +143,7 @@ def test_ids_whose_hashes_collide_stay_apart(monkeypatch):
     monkeypatch.setattr(
         pl.Series, "hash", lambda s: true_hash(s) & pl.Series([0xFFFF << 48], dtype=pl.UInt64)
     )
-    codes, labels = text._by_hash(ids)
+    codes, labels = text.encode_text(ids)
     assert codes[0] == -1
     assert labels.gather(codes[1:]).equals(ids[1:])
     assert len(np.unique(codes[1:])) == 70_000

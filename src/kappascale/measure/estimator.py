@@ -35,7 +35,7 @@ class Fit:
         r = rows.size
         self.n_pairs = np.maximum(r * (r - 1), 1)
         self.d = self._summed_distance() / self.n_pairs
-        self.mass: Floats = (r >= 2) * (r if model.by_rating else 1.0)
+        self.mass: Value = (r >= 2) * (r if model.by_rating else 1.0)
         self.total_mass = samples.total(self.mass)
         self.observed: Value = over(samples.total(self.mass * self.d), self.total_mass)
         self.expected: Value = self.chance.expected

@@ -40,6 +40,15 @@ def translate(codes: Ints, lookup: Ints) -> Ints:
     return translated
 
 
+def without_labels(codes: Ints, unwanted: Bools) -> Ints:
+    """The codes, with gaps in place of those that are unwanted."""
+    return (
+        translate(codes, np.where(unwanted, -1, np.arange(len(unwanted))))
+        if unwanted.any()
+        else codes
+    )
+
+
 def tabulate(row: Ints, column: Ints, shape: tuple[int, int], value: Any = None) -> Rows:
     """Count (row, column) entries, sorted by row: dense where that is small or well filled."""
     n_rows, width = shape

@@ -9,7 +9,15 @@ from typing import Any
 import numpy as np
 
 from kappascale.errors import RatingsError, quoted
-from kappascale.ratings.arrays import CHUNK, Bools, Ints, chunks, code_type, translate
+from kappascale.ratings.arrays import (
+    CHUNK,
+    Bools,
+    Ints,
+    chunks,
+    code_type,
+    translate,
+    without_labels,
+)
 from kappascale.ratings.numbers import encode_numbers, short_scale
 
 
@@ -166,8 +174,12 @@ def _from_pandas(series: Any) -> Column:
         return _from_objects(series.tolist())
     if labels.dtype.kind in "iuf":
         labels = labels.to_numpy(labels.dtype.numpy_dtype)
-    elif len(labels) < CHUNK:
+    elif len(labels) < CHUNK or labels.dtype.name not in ("str", "string"):
         labels = labels.tolist()
+    else:
+        import pandas as pd
+
+        codes = without_labels(codes, (pd.Series(labels).str.strip() == "").to_numpy(bool))
     return Column(codes.astype(code_type(len(labels))), labels)
 
 

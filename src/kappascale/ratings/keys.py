@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kappascale.errors import RatingsError
-from kappascale.ratings.arrays import CHUNK, Ints, translate
+from kappascale.ratings.arrays import Ints, translate
 from kappascale.ratings.coding import Locate
 from kappascale.ratings.encoding import Column, encode
 from kappascale.ratings.labels import is_blank, is_number, natural, tidy_number
@@ -46,7 +46,7 @@ def key_of(columns: Sequence[Any]) -> Column:
 
 def _distinct_labels(column: Column) -> Column:
     """Make blank labels gaps, and give equal labels one code."""
-    if not isinstance(column.labels, list | tuple) and len(column.labels) >= CHUNK:
+    if not isinstance(column.labels, list | tuple):  # arrays and series hold no blank or repeat
         return column.compact()
     index: dict[Any, int] = {}
     lookup = [
@@ -67,6 +67,8 @@ def in_order(key: Column) -> Column:
     """The key with its labels sorted, so that the order of the rows leaves no trace."""
     key = key.compact()
     labels = key.label_list()
+    if isinstance(key.labels, np.ndarray) and (key.labels[1:] > key.labels[:-1]).all():
+        return Column(key.codes, labels)
     order = sorted(range(len(labels)), key=lambda code: natural(labels[code]))
     return Column(translate(key.codes, np.argsort(order)), [labels[code] for code in order])
 

@@ -10,12 +10,13 @@ from typing import Any
 MISSING_MARKERS = frozenset(
     {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "missing", ".", "-", "--", "–", "—", "?"}
 )
+_DIGITS = re.compile(r"\d+")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.ASCII)
 
 
 def is_number(label: object) -> bool:
     """Whether a label is a real number."""
-    return isinstance(label, int | float | Real | Decimal)
+    return not isinstance(label, str) and isinstance(label, (int, float, Real, Decimal))
 
 
 def tidy_number(value: Any) -> int | float:
@@ -58,4 +59,4 @@ def natural(label: Any) -> tuple[int, Any]:
     if is_number(label):
         return 0, label
     text = repr(sorted(map(str, label))) if isinstance(label, frozenset) else str(label)
-    return 1, (re.sub(r"\d+", lambda digits: digits[0].zfill(20), text.casefold()), text)
+    return 1, (_DIGITS.sub(lambda digits: digits[0].zfill(20), text.casefold()), text)

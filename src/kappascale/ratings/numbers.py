@@ -79,15 +79,15 @@ def _by_offset(array: Any) -> tuple[Ints, Any] | None:
 
 
 def _by_sorting(array: Any) -> tuple[Ints, Any]:
-    if array.size > CHUNK and len(np.unique(array.flat[:CHUNK])) < 1000:
-        labels = np.unique(array)
-        which = np.searchsorted(labels, array)
+    rated = array == array
+    values = array[rated]  # NumPy's quick sort gives way to a slow one where there is a NaN
+    if len(values) > CHUNK and len(np.unique(values[:CHUNK])) < 1000:
+        labels = np.unique(values)
+        which = np.searchsorted(labels, values)
     else:
-        labels, which = np.unique(array, return_inverse=True)
-    codes = which.reshape(array.shape).astype(code_type(len(labels)))
-    if labels[-1] != labels[-1]:
-        codes[codes == len(labels) - 1] = -1
-        labels = labels[:-1]
+        labels, which = np.unique(values, return_inverse=True)
+    codes = np.full(array.shape, -1, code_type(len(labels)))
+    codes[rated] = which
     if labels.dtype.kind == "f" and labels.itemsize < 8 and len(labels) < CHUNK:
         labels = labels.astype(str).astype(float)  # single-precision 0.1 is the label 0.1
     return codes, labels

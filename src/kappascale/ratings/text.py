@@ -3,16 +3,17 @@
 import numpy as np
 import polars as pl
 
-from kappascale.ratings.arrays import CHUNK, Ints, code_type
+from kappascale.ratings.arrays import CHUNK, Ints, code_type, without_labels
 
 
 def encode_text(series: pl.Series) -> tuple[Ints, list[str] | pl.Series]:
-    """Codes, with -1 for null, and their labels: a list, or a series if there are very many."""
+    """Codes, with -1 for a blank, and their labels: a list, or a series if there are very many."""
     series = series.cast(pl.String)
     if len(series) > 4 * CHUNK and series.gather_every(len(series) // CHUNK).n_unique() > CHUNK / 2:
         codes, labels = _by_hash(series)
     else:
         codes, labels = _by_dictionary(series)
+    codes = without_labels(codes, (labels.str.strip_chars() == "").to_numpy())
     return codes, labels.to_list() if len(labels) < CHUNK else labels
 
 
@@ -36,7 +37,7 @@ def _by_hash(series: pl.Series) -> tuple[Ints, pl.Series]:
     The hash only proposes each code. Every text is then compared with its label, and the few
     that differ get labels of their own.
     """
-    n, series = len(series), series.rechunk()
+    n, series = len(series), series.fill_null("").rechunk()
     row_bits = np.uint64(2 ** n.bit_length() - 1)
     keys = series.hash().to_numpy() & ~row_bits
     keys |= np.arange(n, dtype=np.uint32)
@@ -47,11 +48,9 @@ def _by_hash(series: pl.Series) -> tuple[Ints, pl.Series]:
     codes = np.empty(n, np.int32)
     codes[rows] = np.cumsum(is_new, dtype=np.int32) - 1
     labels = series.gather(rows[is_new])
-    differs = labels.gather(codes.view(np.uint32)).ne_missing(series)
+    differs = labels.gather(codes.view(np.uint32)) != series
     if differs.any():
-        own_codes, own_labels = _by_dictionary(series.filter(differs).fill_null(""))
+        own_codes, own_labels = _by_dictionary(series.filter(differs))
         codes[differs.to_numpy()] = own_codes.astype(np.int32) + len(labels)
         labels = pl.concat([labels, own_labels])
-    if series.has_nulls():
-        codes[series.is_null().to_numpy()] = -1
     return codes, labels
