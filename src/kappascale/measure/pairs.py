@@ -1,6 +1,7 @@
 """Every pair of raters as a group of its own, and Light's kappa, which averages them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -54,6 +55,13 @@ class RaterPairs:
             row, high = row + part.start, choice * np.int64(self.width)
             for first, second in pairs_within(row):
                 yield row[first], high[first] + choice[second]
+
+    def by_subject(self) -> Patterns:
+        """`tables` with a row for every two ratings of a subject, which keeps its cluster."""
+        assert self.rows.cluster is not None
+        row, key = map(np.concatenate, zip(*self._cells(), strict=True))
+        tables = self.tables.take(self.keys.searchsorted(key))
+        return replace(tables, weight=self.rows.weight[row], cluster=self.rows.cluster[row])
 
     def cohen(self, distance: Distance) -> Fit:
         """Cohen's kappa of each pair, on the subjects that it shares."""

@@ -182,7 +182,8 @@ class Ratings:
 
     def _reduce(self, raters: bool) -> Patterns:
         if not isinstance(self.source, Local):
-            return self.source.reduce(len(self.scale), raters)
+            rows = self.source.reduce(len(self.scale), raters)
+            return replace(rows, group=None) if self.group is None else rows
         if self.cluster is not None:
             return self.subject_rows(raters)
         group = None if self.group is None else self.group.codes
