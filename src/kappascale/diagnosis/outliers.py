@@ -1,0 +1,73 @@
+"""Tests that a rater differs from the others who rated the same subjects.
+
+If raters are interchangeable, a rater's rating of a subject is a random one of that subject's
+ratings. That fixes the distribution of any sum over their ratings, however hard their
+subjects were.
+"""
+
+import numpy as np
+
+from kappascale.diagnosis.means import Means
+from kappascale.measure.samples import over
+from kappascale.ratings.arrays import Floats, Ints, cells
+from kappascale.ratings.patterns import Patterns
+
+
+class Shuffles:
+    """The shuffling of each subject's ratings among its raters.
+
+    Rating i is in the row `row[i]`, at the place `cell[i]` among `cells(rows.counts)`, and
+    `means` groups the ratings by rater. A "score" has one value for each cell.
+    """
+
+    def __init__(self, rows: Patterns, row: Ints, cell: Ints, means: Means) -> None:
+        self.row, self.cell, self.means = row, cell, means
+        self.cell_row, _, n = cells(rows.counts)
+        self.share = n / rows.size[self.cell_row]
+
+    def subject_mean(self, score: Floats) -> Floats:
+        """The mean of a score over each row's ratings."""
+        return np.bincount(self.cell_row, self.share * score).astype(float, copy=False)
+
+    def centred(self, score: Floats) -> Floats:
+        """A score, less its subject's mean."""
+        excess = score - self.subject_mean(score)[self.cell_row]
+        return np.where(abs(excess) > 1e-12 * abs(score), excess, 0.0)
+
+    def tails(self, excess: Floats) -> tuple[Floats, Floats]:
+        """For each rater, the chances of so low a sum of a centred score, and of so high a one.
+
+        Both are NaN where no shuffle would change the sum.
+        """
+        total, own, square = self.means.samples.total, excess[self.cell], excess * excess
+        variance, third = (total(self.subject_mean(x)[self.row]) for x in (square, square * excess))
+        effect = self.means.design_effect(own)
+        z = over(total(own), np.sqrt(variance * effect))
+        skew = over(third, variance**1.5) * np.sqrt(effect)
+        return _upper_tail(-z, -skew), _upper_tail(z, skew)
+
+
+def _upper_tail(z: Floats, skew: Floats) -> Floats:
+    """P(Z ≥ z), from the gamma distribution with the same first three moments.
+
+    A lone dissent is a rare jump, which a normal tail would find far too surprising. The sum
+    moves in jumps of about `skew`, so half of one is the continuity correction.
+    """
+    from scipy.special import gammaincc
+
+    skew = np.maximum(skew, 0.01)
+    shape = 4 / skew**2
+    tail: Floats = gammaincc(shape, np.maximum(shape + (z - skew / 2) * np.sqrt(shape), 0))
+    return tail
+
+
+def holm(p_values: Floats) -> Floats:
+    """Holm's (1979) correction for the number of tests. NaN is no test, and stays NaN.
+
+    >>> holm(np.array([0.04, np.nan, 0.01, 0.03]))
+    array([0.06,  nan, 0.03, 0.06])
+    """
+    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
+    adjusted = np.full(len(p_values), np.nan)
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)

@@ -1,0 +1,114 @@
+"""Agreement within each pair of raters who share a subject."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from kappascale.diagnosis.inquiry import Inquiry
+from kappascale.diagnosis.means import whole
+from kappascale.errors import RatingsError
+from kappascale.measure.catalogue import DEFINITIONS, Definition
+from kappascale.measure.chance import OwnMargins, Pooled
+from kappascale.measure.leave_out import ratings_by_rater
+from kappascale.measure.pairs import RaterPairs
+from kappascale.measure.samples import Grouped
+from kappascale.ratings.arrays import Bools, cells, tabulate
+from kappascale.ratings.patterns import Patterns
+from kappascale.result import Interval, Result, flat
+
+MOST_RATERS = 200  # past this, `rows` holds the pairs among the busiest raters only
+BUSIEST = 50
+MOST_PAIRS_BY_CATEGORIES = 2_000_000
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two raters, on the `n_subjects` that both rated. `observed` is their agreement."""
+
+    first: Any
+    second: Any
+    n_subjects: int
+    observed: float
+    estimate: float
+    se: float
+    ci: Interval
+
+
+@dataclass(frozen=True, repr=False)
+class Pairs(Result):
+    """Pairs of raters, from the lowest upper limit up, so that slight overlaps do not lead.
+
+    With hundreds of raters `rows` is not `complete`: it holds the pairs among the busiest.
+    `records`, `to_polars` and `to_pandas` always give every pair that shares a subject.
+    """
+
+    topic = "diagnosis.pairs"
+
+    coefficient: str
+    complete: bool
+    rows: tuple[Pair, ...]
+    notes: tuple[str, ...]
+    _inquiry: Inquiry = field(compare=False)
+
+    def records(self) -> list[dict[str, Any]]:
+        rows = self.rows
+        if not self.complete:
+            rows = _each_pair(self._inquiry, self._inquiry.rows_with_raters())
+        return [flat(row) for row in rows]
+
+
+def by_pair(inquiry: Inquiry) -> Pairs:
+    """Every pair's coefficient, or with very many raters, that of the pairs that matter most."""
+    rows, notes = inquiry.rows_with_raters(), ()
+    most = min(MOST_RATERS, max(math.isqrt(2 * MOST_PAIRS_BY_CATEGORIES // rows.k), 3))
+    if not (complete := rows.n_raters <= most):
+        busiest = np.argsort(-ratings_by_rater(rows), kind="stable")[: min(most, BUSIEST)]
+        rows = _only(rows, np.isin(np.arange(rows.n_raters), busiest))
+        notes = (
+            f"Pairs are shown among the {len(busiest)} raters with the most ratings. Their table, "
+            "as CSV or a data frame, has every pair that shares a subject.",
+        )
+    pairs = _each_pair(inquiry, rows)
+    if complete and not pairs:
+        raise RatingsError("No two raters share a subject.")
+    return Pairs(inquiry.title(_for_two(inquiry.definition)), complete, pairs, notes, inquiry)
+
+
+def _for_two(definition: Definition) -> Definition:
+    """Cohen's kappa stands in for the kappas of many raters."""
+    is_kappa = definition.model in (Pooled, OwnMargins) and not definition.two_raters
+    return DEFINITIONS["cohen_kappa"] if is_kappa else definition
+
+
+def _only(rows: Patterns, chosen: Bools) -> Patterns:
+    """The subjects that two or more of the chosen raters share, with their ratings alone."""
+    row, choice, _ = cells(rows.choices)
+    kept = np.repeat(chosen, rows.k)[choice]
+    row, choice = row[kept], choice[kept]
+    counts = tabulate(row, choice % rows.k, rows.counts.shape)
+    choices = tabulate(row, choice, (len(rows), rows.n_raters * rows.k))
+    fewer = Patterns(counts, rows.weight, choices, None, rows.cluster)
+    return fewer.take(fewer.size >= 2)
+
+
+def _each_pair(inquiry: Inquiry, rows: Patterns) -> tuple[Pair, ...]:
+    if not (rows.size >= 2).any():
+        return ()
+    pairs, definition = RaterPairs(rows), _for_two(inquiry.definition)
+    tables = pairs.tables if rows.cluster is None else pairs.by_subject()
+    assert tables.group is not None
+    samples = Grouped(tables.weight, tables.group, len(pairs.raters))
+    fit = definition.fit(tables, inquiry.distance, samples)
+    found, names = inquiry.uncertainty(definition, fit), inquiry.ratings.raters or ()
+    columns = (
+        *([names[j] for j in members] for members in pairs.raters.T.tolist()),
+        whole(fit.n_subjects),
+        (1 - fit.observed).tolist(),
+        fit.estimate.tolist(),
+        found.se.tolist(),
+        inquiry.intervals(found),
+    )
+    each = list(map(Pair, *columns))
+    return tuple(each[i] for i in np.argsort(found.high, kind="stable"))

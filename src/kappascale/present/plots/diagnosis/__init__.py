@@ -1,0 +1,1 @@
+"""The picture of a diagnosis, and of each of its parts."""

@@ -1,0 +1,1 @@
+"""The view of a diagnosis, and of each of its parts."""
