@@ -132,6 +132,8 @@ def test_random_raters_add_the_jackknife_over_raters(name):
 def test_another_null_value_uses_the_standard_error():
     result = ks.cohen_kappa(ks.Ratings.from_table([[20, 5], [10, 15]]), null=0.2)
     assert result.p_value == pytest.approx(2 * stats.norm.sf(0.2 / 0.126996), rel=1e-5)
+    doubtful = ks.cohen_kappa(ks.Ratings.from_table([[10, 1], [0, 9]]), null=0.65)
+    assert "Trust the interval" in doubtful.notes[0]
 
 
 def test_unequal_numbers_of_ratings_have_no_null_variance():

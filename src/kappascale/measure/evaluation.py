@@ -122,6 +122,11 @@ def _described(
         p_value = math.nan
         if tested and test_se > 1e-12:
             p_value = two_sided_p((estimate - asked.null) / test_se, df)
+        if asked.null and p_value < 1 - asked.confidence_level and low <= asked.null <= high:
+            notes.append(
+                f"The test rejects {asked.null:g}, but the interval holds it. Trust the interval: "
+                "the test rejects too readily in small samples."
+            )
         if high - low < 1e-12 and asked.population is None:
             notes.append('This interval has no width here. `interval="score"` gives one that has.')
         if estimate == estimate and se != se and n > 1:
