@@ -18,34 +18,43 @@ def draw(result: Steps, ax: Axes) -> None:
         ax.text(0.5, 0.5, "No number of steps can be recommended.", ha="center", va="center")
         ax.set_axis_off()
         return
-    groups: dict[object, list[Prediction]] = defaultdict(list)
-    for row in result.rows:
-        groups[row.group].append(row)
     style.resize(ax, 9, 4.4)
     left, right = style.panels(ax, 1, 2)
-    _lines(left, groups, "information")
-    if len(groups) == 1:
-        _agreement(right, result.rows)
-    else:
-        _lines(right, groups, "quadratic_kappa")
-        right.set(ylabel="Predicted quadratic kappa", ylim=(0, 1))
-        right.set_title("Agreement in each group", loc="left")
+    draw_information(result, left)
+    draw_agreement(result, right)
 
+
+def draw_information(result: Steps, ax: Axes) -> None:
+    """The information that each number of steps keeps, with the target and the advice."""
+    _lines(ax, result, "information")
     target = f"target, {100 * result.keep:g}%"
-    left.axhline(result.keep, color=style.GREY, linewidth=1, linestyle="--", label=target)
-    left.set(ylabel="Information kept", ylim=(0, 1))
-    left.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.axhline(result.keep, color=style.GREY, linewidth=1, linestyle="--", label=target)
+    ax.set(ylabel="Information kept", ylim=(0, 1))
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
     title = (
         f"Use {result.recommended} steps" if result.recommended else "The target is out of reach"
     )
-    left.set_title(title, loc="left")
-    for panel in (left, right):
-        _mark_sizes(panel, result, named=panel is left)
-    left.legend(loc="lower right")
+    ax.set_title(title, loc="left")
+    _mark_sizes(ax, result, named=True)
+    ax.legend(loc="lower right")
 
 
-def _lines(ax: Axes, groups: dict[object, list[Prediction]], measure: str) -> None:
+def draw_agreement(result: Steps, ax: Axes) -> None:
+    """The agreement to expect with each number of steps."""
+    if len({row.group for row in result.rows}) == 1:
+        _agreement(ax, result.rows)
+    else:
+        _lines(ax, result, "quadratic_kappa")
+        ax.set(ylabel="Predicted quadratic kappa", ylim=(0, 1))
+        ax.set_title("Agreement in each group", loc="left")
+    _mark_sizes(ax, result, named=False)
+
+
+def _lines(ax: Axes, result: Steps, measure: str) -> None:
     """One line a group. Groups that outnumber the colours are drawn alike, and not named."""
+    groups: dict[object, list[Prediction]] = defaultdict(list)
+    for row in result.rows:
+        groups[row.group].append(row)
     for index, (group, rows) in enumerate(groups.items()):
         line = style.series(index)
         line["label"] = None if group is None else style.label(group)

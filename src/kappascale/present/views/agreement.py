@@ -35,7 +35,7 @@ def _all_coefficients(result: Agreement) -> list[Block]:
     blocks: list[Block] = [Text(verdict(result), "lead"), replace(table, highlight=0)]
     if result.explanation is not None:
         blocks.append(Text(explanation(result.explanation)))
-    if others := [f"{_span(band)} ({band.scale})" for band in result.bands[1:]]:
+    if others := [f"{span(band)} ({band.scale})" for band in result.bands[1:]]:
         blocks.append(Text(f"On other benchmark scales: {'; '.join(others)}.", "context"))
     return blocks
 
@@ -61,10 +61,11 @@ def verdict(result: Agreement) -> str:
     if not result.bands:
         return sentence
     band = result.bands[0]
-    return f"{sentence} On the scale of {band.scale}, agreement is {_span(band)}."
+    return f"{sentence} On the scale of {band.scale}, agreement is {span(band)}."
 
 
-def _span(band: Band) -> str:
+def span(band: Band) -> str:
+    """The words that an interval supports on one benchmark scale."""
     if band.supported == band.possible:
         return band.supported
     lowest = band.supported in ("poor", "unreliable")
