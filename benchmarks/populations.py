@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
 
 @dataclass
@@ -62,11 +62,12 @@ def easy_or_hopeless(skill, p, n_raters):
 
 def thresholds(skill, p, n_raters, lapses=0.0):
     """Raters see a normal trait through noise, each with a lean, and cut it into steps."""
-    trait, weight = np.polynomial.hermite_e.hermegauss(101)
+    trait = np.linspace(-4.5, 4.5, 600)
+    weight = stats.norm.pdf(trait)
     cuts = stats.norm.ppf(np.clip(np.append(0, p.cumsum()), 0, 1))
     lean = np.linspace(-0.3, 0.3, n_raters)[:, None]
     z = lean + (cuts - skill**0.5 * trait[:, None, None]) / (1 - skill) ** 0.5
-    below = (1 - lapses) * stats.norm.cdf(z) + lapses * stats.norm.cdf(z / 3)
+    below = (1 - lapses) * special.ndtr(z) + lapses * special.ndtr(z / 3)
     return Population(weight / weight.sum(), np.diff(below))
 
 
@@ -104,4 +105,4 @@ def with_kappa(model, p, n_raters, v, kappa):
 
     if excess(1e-6) > 0 or excess(1 - 1e-6) < 0:
         return None
-    return model(optimize.brentq(excess, 1e-6, 1 - 1e-6, xtol=1e-4), p, n_raters)
+    return model(optimize.brentq(excess, 1e-6, 1 - 1e-6, xtol=1e-9), p, n_raters)

@@ -11,7 +11,16 @@ from kappascale.measure.chance import OwnMargins
 from kappascale.measure.distances import Distance
 from kappascale.measure.estimator import Fit
 from kappascale.measure.samples import Grouped, over
-from kappascale.ratings.arrays import Floats, Ints, cells, chunks, distinct, pairs_within
+from kappascale.ratings.arrays import (
+    WIDEST_DENSE,
+    Floats,
+    Ints,
+    cells,
+    chunks,
+    dense,
+    distinct,
+    pairs_within,
+)
 from kappascale.ratings.patterns import Patterns
 from kappascale.ratings.reduction import one_row_each
 from kappascale.ratings.sources import Grid
@@ -33,9 +42,9 @@ class RaterPairs:
             raise RatingsError(
                 f"Pairs of raters are limited to {MOST_PAIRS_OF_RATINGS:,} pairs of ratings."
             )
-        found = [distinct(key, self.width**2, rows.weight[row]) for row, key in self._cells()]
-        keys, weights = zip((np.zeros(0, int), np.zeros(0)), *found, strict=True)
-        self.keys, weight = distinct(np.concatenate(keys), self.width**2, np.concatenate(weights))
+        # For a panel on a short scale, matrix products are quicker than listing the pairs.
+        self.well_filled = self.width <= min(WIDEST_DENSE, 16 * rows.size.sum() / max(len(rows), 1))
+        self.keys, weight = self._count_cells()
         rater, code = np.divmod(np.column_stack(np.divmod(self.keys, self.width)), k)
         pairs, pair = np.unique(rater[:, 0] * rows.n_raters + rater[:, 1], return_inverse=True)
         if len(pairs) * k > MOST_PAIRS_BY_CATEGORIES:
@@ -46,6 +55,22 @@ class RaterPairs:
         self.raters = np.column_stack(np.divmod(pairs, rows.n_raters))
         self.tables = one_row_each(Grid(code, weight), k, True, pair)
         self.samples = Grouped(weight, pair, len(pairs))
+
+    def _count_cells(self) -> tuple[Ints, Floats]:
+        """The key of each cell in use, and its number of subjects."""
+        weight = self.rows.weight
+        if self.well_filled:
+            together = sum((x.T * weight[part]) @ x for part, x in self._blocks())
+            table = np.triu(together, 1).ravel()
+            return table.nonzero()[0], table[table > 0]
+        found = [distinct(key, self.width**2, weight[row]) for row, key in self._cells()]
+        keys, counts = zip((np.zeros(0, int), np.zeros(0)), *found, strict=True)
+        return distinct(np.concatenate(keys), self.width**2, np.concatenate(counts))
+
+    def _blocks(self) -> Iterator[tuple[slice, Floats]]:
+        assert self.rows.choices is not None
+        for part in chunks(len(self.rows), self.width, 2**18):
+            yield part, dense(self.rows.choices[part])
 
     def _cells(self) -> Iterator[tuple[Ints, Ints]]:
         """For every two ratings of one subject: its row, and a key for who chose what."""
@@ -70,6 +95,13 @@ class RaterPairs:
     def sum_by_subject(self, *values: Floats) -> list[Floats]:
         """Add up values given for each cell of `tables`, over each subject's pairs of ratings."""
         sums = [np.zeros(len(self.rows)) for _ in values]
+        if self.well_filled:
+            matrices = np.zeros((len(values), self.width**2))
+            matrices[:, self.keys] = values
+            for part, x in self._blocks():
+                for total, matrix in zip(sums, matrices, strict=True):
+                    total[part] = np.vecdot(x @ matrix.reshape(self.width, -1), x)
+            return sums
         lookup = None
         if self.width <= 2048:
             lookup = np.zeros(self.width**2, np.int32)
