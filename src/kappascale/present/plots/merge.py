@@ -1,6 +1,5 @@
 """Each merge's apparent kappa beside its corrected one, and the information that it keeps."""
 
-import numpy as np
 from matplotlib.axes import Axes
 
 from kappascale.design.merging import Merges
@@ -17,9 +16,20 @@ def draw(result: Merges, ax: Axes) -> None:
     if not rows:
         raise RatingsError(f"There is no merge to draw. {result.notes[0]}")
     kappas, costs = style.panels(ax, 1, 2, width_ratios=[3, 1])
+    draw_kappas(result, kappas)
+    kept = [100 * row.information for row in rows]
+    bars = costs.barh(range(len(rows)), kept, 0.55, color=style.SKY)
+    costs.bar_label(bars, fmt="{:.0f}", padding=2)
+    costs.set(xlabel="Information kept, %", xlim=(0, 120), ylim=kappas.get_ylim())
+    costs.set(xticks=[0, 50, 100], yticks=[])
+
+
+def draw_kappas(result: Merges, ax: Axes) -> None:
+    """The kappas alone."""
+    rows = result.rows
     prefixes = ("" if row.group is None else f"{label(row.group)}, " for row in rows)
     style.forest(
-        kappas,
+        ax,
         [f"{p}{row.n_groups}: {joined(row)}" for p, row in zip(prefixes, rows, strict=True)],
         [row.corrected for row in rows],
         [row.ci.low for row in rows],
@@ -27,16 +37,8 @@ def draw(result: Merges, ax: Axes) -> None:
         xlabel=title_of(result.coefficient, result.weights),
     )
     style.resize(ax, 8.4, min(1.7 + 0.3 * len(rows), 30))
-    places = np.arange(len(rows))
     if not result.changes:
-        apparent = [row.apparent for row in rows]
-        kappas.plot([], [], "o-", color=style.BLUE, label="corrected, with its interval")
-        kappas.plot(
-            apparent, places, "D", color=style.VERMILION, mfc="none", ms=6, label="apparent"
-        )
-        kappas.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
-
-    kept = [100 * row.information for row in rows]
-    costs.bar_label(costs.barh(places, kept, 0.55, color=style.SKY), fmt="{:.0f}", padding=2)
-    costs.set(xlabel="Information kept, %", xlim=(0, 120), ylim=kappas.get_ylim())
-    costs.set(xticks=[0, 50, 100], yticks=[])
+        apparent, places = [row.apparent for row in rows], range(len(rows))
+        ax.plot([], [], "o-", color=style.BLUE, label="corrected, with its interval")
+        ax.plot(apparent, places, "D", color=style.VERMILION, mfc="none", ms=6, label="apparent")
+        ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)

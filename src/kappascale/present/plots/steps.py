@@ -72,7 +72,7 @@ def _agreement(ax: Axes, rows: tuple[Prediction, ...]) -> None:
     ax.plot(sizes, fixed, ":", color=style.INK, label="kappa if agreement were fixed")
     ax.set(ylabel="Predicted value", ylim=(0, 1))
     ax.set_title("Agreement between two raters", loc="left")
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=2)
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=2)
 
 
 def _mark_sizes(ax: Axes, result: Steps, named: bool) -> None:
