@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -69,6 +70,22 @@ class Result:
         from kappascale.present import display
 
         return display.as_html(self)
+
+
+class Document(Result):
+    """A result that is also a whole page of HTML."""
+
+    def to_html(self) -> str:
+        """The page. It holds its own styles and pictures, and loads nothing."""
+        from kappascale.present import display
+
+        return display.as_page(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the page. The file appears whole or not at all, and never replaces an input."""
+        from kappascale.present import display
+
+        display.save_page(self, path)
 
 
 def plain(value: Any) -> Any:

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from kappascale.errors import RatingsError
-from kappascale.present import markup, terminal
+from kappascale.present import markup, saving, terminal
 from kappascale.present.blocks import Block
 from kappascale.result import Result
 
@@ -31,6 +31,18 @@ def as_text(result: Result) -> str:
 def as_html(result: Result) -> str:
     """The result as a fragment of HTML, for a notebook."""
     return f'<div class="kappascale">\n{markup.as_html(outline(result))}\n</div>'
+
+
+def as_page(result: Any) -> str:
+    """A report as a whole page of HTML."""
+    from kappascale.present.page import html
+
+    return html.render(result)
+
+
+def save_page(result: Any, path: saving.Pathname) -> None:
+    """Write a report's page, but not over a file that its ratings came from."""
+    saving.save(path, as_page(result), result.data.files)
 
 
 def drawing(result: Result) -> Callable[[Axes], object]:

@@ -1,0 +1,39 @@
+"""Drawings as SVG elements of a page, narrow enough to be read on a phone."""
+
+import re
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from kappascale.present.plots import canvas, style
+
+WIDTH, WIDEST, ROOM_FOR_DATA = 4.5, 6.8, 3.0  # inches
+TALLEST_CHART = 3.2
+INCHES_A_CHARACTER = 0.062
+MOST_MARKS = 400  # that are drawn as shapes; more become one embedded bitmap
+
+
+def as_svg(draw: canvas.Drawing, prefix: str) -> str:
+    """An `<svg>` element whose ids all begin with `prefix`, so that a page can hold several."""
+    file = canvas.picture(partial(_narrowed, draw), "svg").decode()
+    element = re.sub(r"<metadata>.*?</metadata>", "", file[file.index("<svg") :], flags=re.DOTALL)
+    # Matplotlib escapes < and > in text, so this finds tags and never a user's label.
+    return re.sub(
+        r"<[^>]+>", lambda tag: re.sub(r' id="|href="#|url\(#', rf"\g<0>{prefix}", tag[0]), element
+    )
+
+
+def _narrowed(draw: canvas.Drawing, ax: Axes) -> None:
+    draw(ax)
+    names = [name.get_text() for name in ax.get_yticklabels()]
+    room = ROOM_FOR_DATA + INCHES_A_CHARACTER * max(map(len, names), default=0)
+    width, height = float(np.clip(room, WIDTH, WIDEST)), ax.figure.bbox.height / ax.figure.dpi
+    if ax.images or ax.get_aspect() == 1:
+        height = 0.9 * width
+    elif not ax.yaxis_inverted():  # rows run downwards, and each needs its height
+        height = min(height, TALLEST_CHART)
+    style.resize(ax, width, height)
+    for marks in (*ax.lines, *ax.patches):
+        many = len(ax.patches) > MOST_MARKS or len(marks.get_path()) > MOST_MARKS
+        marks.set_rasterized(many)
