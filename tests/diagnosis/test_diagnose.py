@@ -202,3 +202,15 @@ def test_164_raters_fit_on_two_screens(cli, shared):
     lines = cli("diagnose", shared / "reference" / "data" / "snow_rte.csv").out.splitlines()
     assert 20 < len(lines) <= 48
     assert max(map(len, lines)) <= 80
+
+
+def test_one_dissent_in_a_crowd_is_no_lean_when_dissents_go_both_ways():
+    grid = np.array([[0.0], [1.0]]).repeat(2, axis=0).repeat(60, axis=1)
+    grid[range(4), range(4)] = 1 - grid[range(4), range(4)]
+    assert not any(row.leans for row in ks.diagnose(ks.Ratings.from_wide(grid)).raters.rows)
+
+
+def test_a_long_scale_of_whole_numbers_with_near_misses_is_measurements():
+    rng = np.random.default_rng(0)
+    grid = rng.integers(100, size=(200, 1)) + rng.integers(5, size=(200, 3))
+    assert "measurements" in ks.diagnose(grid).skipped["categories"]

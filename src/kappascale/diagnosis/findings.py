@@ -103,7 +103,7 @@ def diagnose(
     return Diagnosis(
         given.summary,
         overall,
-        _findings(found, confidence_level),
+        _findings(found, inquiry),
         found["categories"].weakest if "categories" in found else None,
         found["raters"].weakest if "raters" in found else None,
         **{name: found.get(name) for name in PARTS},
@@ -149,12 +149,14 @@ def _parts(
     return found, skipped
 
 
-def _findings(found: dict[str, Any], confidence_level: float) -> tuple[str, ...]:
+def _findings(found: dict[str, Any], inquiry: Inquiry) -> tuple[str, ...]:
     writers: dict[str, Callable[[Any], Any]] = {
         "categories": wording.on_categories,
         "confusions": wording.on_confusions,
-        "table": lambda table: wording.on_table(table, confidence_level),
+        "table": lambda table: wording.on_table(table, inquiry.confidence_level),
         "raters": wording.on_raters,
         "subjects": wording.on_subjects,
     }
+    if inquiry.measurements:  # which are expected to differ on every subject
+        del writers["subjects"]
     return tuple(text for name in writers if name in found for text in writers[name](found[name]))

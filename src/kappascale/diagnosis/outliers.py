@@ -40,15 +40,18 @@ class Shuffles:
         Both are NaN where no shuffle would change the sum.
         """
         total, own, square = self.means.samples.total, excess[self.cell], excess * excess
-        variance, third = (total(self.subject_mean(x)[self.row]) for x in (square, square * excess))
+        m2, m3, m4 = (self.subject_mean(square * x) for x in (1.0, excess, square))
+        variance, third, fourth = (total(x[self.row]) for x in (m2, m3, m4 - 3 * m2 * m2))
         effect = self.means.design_effect(own)
         z = over(total(own), np.sqrt(variance * effect))
         skew = over(third, variance**1.5) * np.sqrt(effect)
-        return _upper_tail(-z, -skew), _upper_tail(z, skew)
+        # Rare jumps up and down cancel in the skewness, but not in the kurtosis.
+        least = over(np.sqrt(np.maximum(fourth, 0) * effect), variance)
+        return _upper_tail(-z, np.maximum(-skew, least)), _upper_tail(z, np.maximum(skew, least))
 
 
 def _upper_tail(z: Floats, skew: Floats) -> Floats:
-    """P(Z ≥ z), from the gamma distribution with the same first three moments.
+    """P(Z ≥ z), from the gamma distribution with mean 0, variance 1 and this skewness.
 
     A lone dissent is a rare jump, which a normal tail would find far too surprising. The sum
     moves in jumps of about `skew`, so half of one is the continuity correction.
@@ -70,4 +73,4 @@ def holm(p_values: Floats) -> Floats:
     order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
     adjusted = np.full(len(p_values), np.nan)
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)
+    return adjusted.clip(max=1)

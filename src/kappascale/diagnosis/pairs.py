@@ -11,10 +11,9 @@ from kappascale.diagnosis.means import whole
 from kappascale.errors import RatingsError
 from kappascale.measure.catalogue import DEFINITIONS, Definition
 from kappascale.measure.chance import OwnMargins, Pooled
-from kappascale.measure.leave_out import ratings_by_rater
+from kappascale.measure.leave_out import of_raters, ratings_by_rater
 from kappascale.measure.pairs import RaterPairs
 from kappascale.measure.samples import Grouped
-from kappascale.ratings.arrays import Bools, cells, tabulate
 from kappascale.ratings.patterns import Patterns
 from kappascale.result import Interval, Result, flat
 
@@ -61,11 +60,13 @@ class Pairs(Result):
 
 def by_pair(inquiry: Inquiry) -> Pairs:
     """Every pair's coefficient, or with very many raters, that of the pairs that matter most."""
-    rows, notes = inquiry.rows_with_raters(), ()
+    rows = inquiry.rows_with_raters()
+    notes: tuple[str, ...] = ()
     most = min(MOST_RATERS, max(math.isqrt(2 * MOST_PAIRS_BY_CATEGORIES // rows.k), 3))
     if not (complete := rows.n_raters <= most):
         busiest = np.argsort(-ratings_by_rater(rows), kind="stable")[: min(most, BUSIEST)]
-        rows = _only(rows, np.isin(np.arange(rows.n_raters), busiest))
+        rows = of_raters(rows, np.isin(np.arange(rows.n_raters), busiest))
+        rows = rows.take(rows.size >= 2)
         notes = (
             f"Pairs are shown among the {len(busiest)} raters with the most ratings. Their table, "
             "as CSV or a data frame, has every pair that shares a subject.",
@@ -80,17 +81,6 @@ def _for_two(definition: Definition) -> Definition:
     """Cohen's kappa stands in for the kappas of many raters."""
     is_kappa = definition.model in (Pooled, OwnMargins) and not definition.two_raters
     return DEFINITIONS["cohen_kappa"] if is_kappa else definition
-
-
-def _only(rows: Patterns, chosen: Bools) -> Patterns:
-    """The subjects that two or more of the chosen raters share, with their ratings alone."""
-    row, choice, _ = cells(rows.choices)
-    kept = np.repeat(chosen, rows.k)[choice]
-    row, choice = row[kept], choice[kept]
-    counts = tabulate(row, choice % rows.k, rows.counts.shape)
-    choices = tabulate(row, choice, (len(rows), rows.n_raters * rows.k))
-    fewer = Patterns(counts, rows.weight, choices, None, rows.cluster)
-    return fewer.take(fewer.size >= 2)
 
 
 def _each_pair(inquiry: Inquiry, rows: Patterns) -> tuple[Pair, ...]:

@@ -9,7 +9,7 @@ import numpy as np
 from kappascale.diagnosis.inquiry import Inquiry
 from kappascale.diagnosis.means import Means, whole
 from kappascale.diagnosis.outliers import Shuffles, holm
-from kappascale.errors import RatingsError, counted
+from kappascale.errors import RatingsError
 from kappascale.measure.chance import Pooled
 from kappascale.measure.distances import Distance
 from kappascale.measure.estimator import Fit
@@ -97,7 +97,7 @@ def by_rater(inquiry: Inquiry) -> Raters:
     material = shortfall >= LEAST_SHORTFALL * (p @ inquiry.distance.mean_from(p))
     corrected = holm(p_value)
 
-    order = np.lexsort((agreement, -np.nan_to_num(shortfall), p_value))
+    order = np.lexsort((np.array(agreement), -np.nan_to_num(shortfall), p_value))
     without, without_ci, notes = _without_each(inquiry, everything, order)
     columns = (
         inquiry.ratings.raters or (),
@@ -178,11 +178,11 @@ def _without_each(
     estimates = np.full(rows.n_raters, np.nan)
     notes: tuple[str, ...] = ()
     if len(refitted) < rows.n_raters:
-        what = "itself"
+        what = "is given"
         if rows.n_raters * rows.k <= MOST_RATERS_BY_CATEGORIES:
-            estimates, what = without_each_rater(definition, rows, distance), "with its interval"
-        first = counted(len(refitted), "rater")
-        notes = (f"The coefficient without a rater is given {what} for the first {first} only.",)
+            estimates, what = without_each_rater(definition, rows, distance), "has an interval"
+        first = "weakest" if len(refitted) == 1 else f"{len(refitted)} weakest"
+        notes = (f"The coefficient without a rater {what} for the {first} only.",)
     for j in refitted:
         fit = definition.fit(without_rater(rows, j), distance)
         found = inquiry.uncertainty(definition, fit)

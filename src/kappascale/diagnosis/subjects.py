@@ -119,7 +119,10 @@ class _Ledger:
     def records(self) -> list[dict[str, Any]]:
         """Every dispute, with who said what."""
         chosen = self.first(len(self.disputed))
-        records = [plain(dispute) for dispute in self.disputes(chosen)]
+        records = [
+            {name: plain(value) for name, value in vars(dispute).items()}
+            for dispute in self.disputes(chosen)
+        ]
         if self.group is None:
             for record in records:
                 del record["group"]

@@ -91,7 +91,7 @@ def cross_table(inquiry: Inquiry) -> CrossTable:
     # At best, the raters differ only on the subjects by which their totals differ.
     fewest = abs(table.sum(axis=0) - table.sum(axis=1)).sum() / (2 * table.sum())
     kappa_max = 1 - over(fewest, cohen.fit(rows, Nominal(rows.k)).expected)
-    indices = _indices(rows, inquiry.confidence_level) if rows.k == 2 else (None, None)
+    prevalence, bias = _indices(rows, inquiry.confidence_level) if rows.k == 2 else (None, None)
     tests = bias_tests(rows, table)
     return CrossTable(
         ratings.raters or (),
@@ -99,7 +99,8 @@ def cross_table(inquiry: Inquiry) -> CrossTable:
         tuple(map(tuple, np.rint(table).astype(int).tolist())),
         round(table.sum()),
         float(kappa_max),
-        *indices,
+        prevalence,
+        bias,
         tests,
         _notes(rows, tests[-1]),
     )

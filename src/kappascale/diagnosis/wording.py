@@ -30,8 +30,8 @@ def on_confusions(part: Confusions) -> Iterator[str]:
     top = part.rows[0]
     if top.chance_share < 1 - 1e-9:
         yield (
-            f"{_name(top.first)} and {_name(top.second)} are confused most: {top.share:.0%} of all "
-            f"disagreements, where chance would give {top.chance_share:.0%}."
+            f"{_name(top.first)} and {_name(top.second)} are confused most: {_share(top.share)} of "
+            f"all disagreements, where chance would give {_share(top.chance_share)}."
         )
 
 
@@ -99,6 +99,10 @@ def on_subjects(part: Subjects) -> Iterator[str]:
         yield f"Raters differ on {part.n_disputed:,} of {among}{ties}."
     elif part.n_subjects:
         yield "Raters agree on every subject."
+
+
+def _share(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.05 else f"{100 * share:.2g}%"
 
 
 def _name(label: Any) -> str:

@@ -13,7 +13,17 @@ from kappascale.measure.catalogue import Definition
 from kappascale.measure.distances import Distance, MidRanks
 from kappascale.measure.pairs import LightFit
 from kappascale.measure.samples import Weighted, over
-from kappascale.ratings.arrays import Floats, Ints, Rows, Value, cells, chunks, dense, tabulate
+from kappascale.ratings.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    Rows,
+    Value,
+    cells,
+    chunks,
+    dense,
+    tabulate,
+)
 from kappascale.ratings.patterns import Patterns
 
 FEW_RATERS = 8  # up to here, fitting afresh for each rater is as quick
@@ -30,7 +40,7 @@ def without_each_rater(definition: Definition, rows: Patterns, distance: Distanc
     if definition.pairwise:
         estimates[active] = _from_other_pairs(LightFit(rows, distance))[active]
     elif len(active) <= FEW_RATERS or isinstance(distance, MidRanks) or _too_varied(rows):
-        fits = (definition.fit(without_rater(rows, rater), distance) for rater in active)
+        fits = (definition.fit(without_rater(rows, rater), distance) for rater in active.tolist())
         estimates[active] = [fit.estimate for fit in fits]
     else:
         estimates[active] = _from_changes(definition, rows, distance)[active]
@@ -39,8 +49,13 @@ def without_each_rater(definition: Definition, rows: Patterns, distance: Distanc
 
 def without_rater(rows: Patterns, left_out: int) -> Patterns:
     """The same rows, with one rater's ratings removed."""
+    return of_raters(rows, np.arange(rows.n_raters) != left_out)
+
+
+def of_raters(rows: Patterns, chosen: Bools) -> Patterns:
+    """The same rows, with the ratings of the chosen raters alone."""
     row, choice, _ = cells(rows.choices)
-    kept = choice // rows.k != left_out
+    kept = np.repeat(chosen, rows.k)[choice]
     row, choice = row[kept], choice[kept]
     counts = tabulate(row, choice % rows.k, (len(rows), rows.k))
     choices = tabulate(row, choice, (len(rows), rows.n_raters * rows.k))
@@ -125,7 +140,7 @@ class _LeftOut(Weighted):
 
     def tally(self, rows: Rows, x: Value = 1.0) -> Floats:
         if rows is self.whole.choices:  # the other raters' own margins stay as they are
-            owner = np.arange(rows.shape[1]) // self.whole.k
+            owner = np.repeat(np.arange(self.whole.n_raters), self.whole.k)
             stays = owner != np.arange(self.whole.n_raters)[self.raters, None]
             tallies: Floats = Weighted(self.whole.weight).tally(rows) * stays
             return tallies

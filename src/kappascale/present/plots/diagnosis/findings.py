@@ -28,4 +28,5 @@ def draw(result: Diagnosis, ax: Axes) -> None:
         display.drawing(part)(next(panels))
     for name in shortened:
         import_module(f"{__package__}.{name}").draw(result.parts[name], next(panels), MOST_ROWS)
-    style.resize(ax, 6.4 * shape[1], 4.4 * shape[0])
+    larger = 1.6 if result.table is not None and len(result.table.categories) > MOST_ROWS else 1
+    style.resize(ax, 6.4 * shape[1] * larger, 4.4 * shape[0] * larger)

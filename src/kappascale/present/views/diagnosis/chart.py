@@ -8,7 +8,7 @@ from kappascale.present.views.diagnosis.common import MOST_ROWS
 
 def outline(result: Cells, most: int = MOST_ROWS) -> list[Block]:
     first, second = map(label, result.raters)
-    title = Text(f"Cross-table: {first} in rows, {second} in columns", "heading")
+    title = Text(f"Cross-table: {first} down, {second} across", "heading")
     if len(result.categories) > most:
         return [title, Text("It is too large to show. Draw it, or take it as CSV or JSON.")]
     names = [*map(label, result.categories), "total"]

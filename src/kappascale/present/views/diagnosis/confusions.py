@@ -7,13 +7,14 @@ from kappascale.present.views.diagnosis.common import MOST_ROWS, with_limits
 
 
 def outline(result: Confusions, most: int = MOST_ROWS) -> list[Block]:
+    digits = 2 if result.rows[0].share >= 0.05 else 4
     cells = [
         [
             label(row.first),
             label(row.second),
             f"{row.n_subjects:,}",
-            with_limits(row.share, row.ci),
-            number(row.chance_share, 2),
+            with_limits(row.share, row.ci, digits),
+            number(row.chance_share, digits),
         ]
         for row in result.rows[:most]
     ]
