@@ -31,21 +31,24 @@ def answer(result: Steps) -> str:
     """The advice in a sentence or two."""
     if result.recommended is None:
         return "No number of steps can be recommended."
-    scope = "" if len(result.fits) == 1 else " in every group"
-    if not all(fit.predicts for fit in result.fits):
-        scope += " that could be fitted"
     allowed = ""
     if result.low != result.high:
         allowed = f" (the pilot allows {_range(result.low, result.high)})"
     text = (
         f"Use {result.recommended} steps{allowed}: the fewest that keep "
-        f"{100 * result.keep:g}% of the information{scope}."
+        f"{100 * result.keep:g}% of the information{scope(result)}."
     )
     kept = [row.information for row in result.rows if row.k == result.pilot_steps]
     if kept and result.shape == "pilot":
         span = " to ".join(dict.fromkeys([percent(min(kept), 1), percent(max(kept), 1)]))
         text += f" The pilot's {result.pilot_steps} steps keep {span}."
     return text
+
+
+def scope(result: Steps) -> str:
+    """The groups that the advice holds for, as the end of a sentence."""
+    groups = "" if len(result.fits) == 1 else " in every group"
+    return groups + " that could be fitted" * (not all(fit.predicts for fit in result.fits))
 
 
 def _single(result: Steps, fit: Advice) -> list[Block]:
