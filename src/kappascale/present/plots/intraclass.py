@@ -26,7 +26,7 @@ def draw(result: IntraclassCorrelation, ax: Axes) -> None:
         name = f"95% limits of agreement, {low:z.3g} to {high:z.3g}"
         ax.axhline(low, color=style.VERMILION, linestyle="--", linewidth=1.2, label=name)
         ax.axhline(high, color=style.VERMILION, linestyle="--", linewidth=1.2)
-        ax.legend(loc="upper right", ncols=2)
+        ax.legend(loc="upper right", ncols=2, handlelength=1.5, columnspacing=1)
     ax.margins(y=0.18)
     ax.set_xlabel("The subject's mean")
     ax.set_title(f"{result.title}: {formats.number(result.estimate)}", loc="left")
