@@ -120,12 +120,14 @@ def test_refusals(change, options, message):
         ks.Ratings.from_long(labelled(3, 0).with_columns(**change).lazy(), by="site", **options)
 
 
-def test_passes_over_shares_of_the_subjects_add_up(monkeypatch):
-    monkeypatch.setattr(lazy, "RATINGS_A_PASS", 500)
+def test_shares_of_the_subjects_add_up_and_leave_no_file(monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr(lazy, "RATINGS_A_SHARE", 500)
     frame, steps = labelled(30, 0.8), []
     there = ks.Ratings.from_long(frame.lazy(), by="site", progress=lambda *step: steps.append(step))
     assert_same(ks.agree(ks.Ratings.from_long(frame, by="site")), ks.agree(there))
-    assert [done for done, _ in steps] == [0, 1, 2, 3, 4]
+    assert [done for done, _ in steps] == [0, 0, 1, 2, 3, 4]
+    assert not list(tmp_path.iterdir())
 
 
 def test_merging_and_selecting_stay_in_the_engine():

@@ -1,13 +1,13 @@
-"""Whether a pilot is fit to merge or to plan from."""
+"""Whether a pilot is fit to design a scale or a study from."""
 
 import numpy as np
 
 from kappascale.design import fitting
-from kappascale.design.advice import FEWEST_SUBJECTS
 from kappascale.design.fitting import Pilot
 from kappascale.errors import RatingsError, counted
 from kappascale.ratings.model import Ratings
 
+FEWEST_SUBJECTS = 10
 MOST_CATEGORIES = 200
 
 

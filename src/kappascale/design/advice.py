@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from kappascale.design import fitting, prediction
+from kappascale.design.adequacy import too_little
 from kappascale.design.fitting import Pilot
 from kappascale.design.shapes import Shape
-from kappascale.errors import RatingsError, counted, quoted
+from kappascale.errors import RatingsError, quoted
 from kappascale.result import Interval
 
-FEWEST_SUBJECTS = 10
 SMALL_PILOT = 30
 LOWEST, HIGHEST = 0.01, 0.995  # the correlations for which advice is given
 TOLERABLE_MISFIT = 0.05
@@ -66,13 +66,8 @@ def from_pilot(
 ) -> tuple[Advice, list[str]]:
     """The advice, and what a reader should know about it."""
     advice = Advice(n_subjects=pilot.n_subjects)
-    if pilot.n_subjects < FEWEST_SUBJECTS:
-        return advice, [
-            f"The pilot is too small: {counted(pilot.n_subjects, 'subject')} with two or more "
-            f"ratings. It needs at least {FEWEST_SUBJECTS}, and {SMALL_PILOT} or more are better."
-        ]
-    if np.count_nonzero(pilot.proportions) < 2:
-        return advice, ["Only one category is in use, so the pilot cannot show the raters' skill."]
+    if reason := too_little(pilot):
+        return advice, [reason]
 
     observed, kappa, quadratic = prediction.agreement(pilot.table)
     ci = pilot.interval(confidence_level)

@@ -46,22 +46,22 @@ def scan(
             roles.only(named, "subject", top)
         found = roles.long(top, options)
         frame, notes = _tidied(frame, found, options, file)
-    said = options.declaration
-    ratings = Ratings.from_long(
-        frame,
-        subject=list(found.subject),
-        rater=found.rater,
-        rating=found.ratings[0],
-        raters=options.raters or None,
-        by=list(found.by) or None,
-        cluster=list(found.cluster) or None,
-        duplicates=options.duplicates,
-        order=said.order,
-        categories=said.categories,
-        missing=said.missing,
-        scores=said.scores,
-        progress=progress,
-    )
+        said = options.declaration
+        ratings = Ratings.from_long(
+            frame,
+            subject=list(found.subject),
+            rater=found.rater,
+            rating=found.ratings[0],
+            raters=options.raters or None,
+            by=list(found.by) or None,
+            cluster=list(found.cluster) or None,
+            duplicates=options.duplicates,
+            order=said.order,
+            categories=said.categories,
+            missing=said.missing,
+            scores=said.scores,
+            progress=progress,
+        )
     return layouts.echoed(ratings, top.noting(*notes), found)
 
 

@@ -5,7 +5,9 @@ them. Only that table of patterns comes back, with the lists of labels, raters a
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -31,7 +33,7 @@ MOST_LABELS = 2_000
 MOST_ROWS = 2_000_000  # in any table that comes back
 MOST_WORDS = 128
 WORD_BITS = 52  # leaves room for repeats to be added up, and found, without overflow
-RATINGS_A_PASS = 4_000_000  # Polars groups in memory, so it takes the subjects a share at a time
+RATINGS_A_SHARE = 3_000_000
 COLLECT = "Collect the frame, or a sample of its subjects, and pass that."
 
 
@@ -104,18 +106,13 @@ class LazySource:
         self, words: list[nw.Expr], base: int, progress: Progress
     ) -> tuple[tuple[Ints, Ints, Ints], Floats, Ints | None]:
         """Sum the words over each subject, and count the subjects with equal sums."""
-        named = {f"word_{w}": word for w, word in enumerate(words)}
-        by, totals = self.columns("by"), dict[tuple[Any, ...], int]()
-        for share in self._shares(progress):
-            subjects = share.with_columns(**named).group_by(self.columns("subject", "by"))
-            packed = subjects.agg(
-                nw.col(*named).sum(), n=nw.len(), n_raters=nw.col("rater").n_unique()
-            ).select(*by, nw.col(*named).cast(nw.Int64), repeats=nw.col("n") > nw.col("n_raters"))
-            counted_up = packed.group_by(*by, *named, "repeats").agg(n=nw.len())
-            for *key, repeats, n in _fetch(counted_up, MOST_ROWS - len(totals), "patterns"):
-                if repeats:
-                    raise self._repeat_in(share)
-                totals[tuple(key)] = totals.get(tuple(key), 0) + n
+        by, totals = self.columns("by"), Counter[tuple[Any, ...]]()
+        with self._shares() as shares:
+            for done, share in enumerate(shares):
+                if progress:
+                    progress(done, len(shares))
+                totals.update(self._patterns_in(share, words))
+                _check_size(len(totals), MOST_ROWS, "patterns")
         code_of_group = {group: code for code, group in enumerate(self.groups)}
         rows = sorted(
             (code_of_group.get(key[: len(by)], 0), *key[len(by) :], n) for key, n in totals.items()
@@ -127,20 +124,33 @@ class LazySource:
             table[:, 0] if by else None,
         )
 
-    def _shares(self, progress: Progress) -> Iterator[Frame]:
-        """The frame, in parts that each hold whole subjects. Other engines spill by themselves."""
-        n_shares = math.ceil(self.n_ratings / RATINGS_A_PASS)
-        if n_shares <= 1 or not self.frame.implementation.is_polars():
-            yield self.frame
-            return
-        import polars as pl
+    def _patterns_in(self, frame: Frame, words: list[nw.Expr]) -> dict[tuple[Any, ...], int]:
+        """The one pipeline: ratings to subjects, and subjects to a count of each group's patterns."""
+        named, by = {f"word_{w}": word for w, word in enumerate(words)}, self.columns("by")
+        patterns = (
+            frame.with_columns(**named)
+            .group_by(self.columns("subject", "by"))
+            .agg(nw.col(*named).sum(), n=nw.len(), n_raters=nw.col("rater").n_unique())
+            .select(*by, nw.col(*named).cast(nw.Int64), repeats=nw.col("n") > nw.col("n_raters"))
+            .group_by(*by, *named, "repeats")
+            .agg(n=nw.len())
+        )
+        rows = _fetch(patterns, MOST_ROWS, "patterns")
+        if any(repeats for *_, repeats, _ in rows):
+            raise self._repeat_in(frame)
+        return {tuple(key): n for *key, _, n in rows}
 
-        first, *others = (pl.col(name).hash() for name in self.columns("subject"))
-        share = sum((other % n_shares for other in others), first % n_shares) % n_shares
-        for i in range(n_shares):
-            if progress:
-                progress(i, n_shares)
-            yield nw.from_native(self.frame.to_native().filter(share == i))
+    @contextmanager
+    def _shares(self) -> Iterator[list[Frame]]:
+        """The frame, in parts that each hold whole subjects. Other engines spill by themselves."""
+        n = math.ceil(self.n_ratings / RATINGS_A_SHARE)
+        if n <= 1 or not self.frame.implementation.is_polars():
+            yield [self.frame]
+            return
+        from kappascale.ratings.spilling import shares
+
+        with shares(self.frame.to_native(), self.columns("subject", "by"), n) as parts:
+            yield [nw.from_native(part) for part in parts]
 
     def _repeat_in(self, frame: Frame) -> RatingsError:
         cells = frame.group_by("rater", *self.columns("subject", "by")).agg(n=nw.len())
@@ -183,9 +193,13 @@ def _fetch(frame: Frame, most: int, what: str) -> list[tuple[Any, ...]]:
     """Run a query whose answer must be small."""
     options = {"engine": "streaming"} if frame.implementation.is_polars() else {}
     rows: list[tuple[Any, ...]] = frame.head(most + 1).collect(**options).rows()
-    if len(rows) > most:
-        raise RatingsError(f"A lazy frame is limited to {most:,} distinct {what}. {COLLECT}")
+    _check_size(len(rows), most, what)
     return rows
+
+
+def _check_size(n: int, most: int, what: str) -> None:
+    if n > most:
+        raise RatingsError(f"A lazy frame is limited to {most:,} distinct {what}. {COLLECT}")
 
 
 def from_lazy(
@@ -222,6 +236,8 @@ def from_lazy(
         frame = frame.filter(nw.col("rating").is_in(list(code_of)))
         notes += (f"Left out {counted(n_gaps, 'row')} with no rating.",)
 
+    if progress:
+        progress(0, 1)
     active, groups = _raters_and_groups(frame, names)
     active = active if raters is None else [name for name in raters if name in active]
     source = LazySource(frame, code_of, active, groups, sum(n for _, n in uses))

@@ -11,13 +11,13 @@ from kappascale.measure.catalogue import DEFINITIONS, Definition, default_for, d
 from kappascale.measure.coefficients import Options, prepare
 from kappascale.measure.evaluation import Coefficient, evaluate
 from kappascale.measure.inference import Inference
+from kappascale.measure.measurements import are_measurements
 from kappascale.measure.weights import Weights, distance_for
 from kappascale.ratings.model import Ratings
 from kappascale.ratings.summary import Summary
 from kappascale.result import Result, flat
 from kappascale.studies.by_label import MOST_LABELS, LabelAgreement, by_label, has_sets
 from kappascale.studies.explanation import Explanation, explain
-from kappascale.studies.measurements import are_measurements, intraclass_rows
 
 if TYPE_CHECKING:
     from kappascale.measure.intraclass import IntraclassCorrelation
@@ -156,7 +156,7 @@ def _for_measurements(
     if named and not plain:
         raise RatingsError("The ICC takes no `interval=`, `population=` or `random_raters=`.")
     if named or (plain and not ratings.is_lazy):
-        found += intraclass_rows(ratings, asked, only)
+        found += _intraclass_rows(ratings, asked, only)
     if not (only and found):
         found += evaluate(ALPHA, ratings, asked, level="interval")
     if not named:
@@ -165,6 +165,16 @@ def _for_measurements(
             "kappa means little. If they are categories, name a kappa with `coefficient=`."
         )
     return found, notes
+
+
+def _intraclass_rows(ratings: Ratings, asked: Inference, only: bool) -> list[IntraclassCorrelation]:
+    """The ICC's forms, single-rating agreement first. Counts allow only the one-way model."""
+    from kappascale.measure.intraclass import FORMS, Form, intraclass_correlations
+
+    forms = [form for form in FORMS if ratings.raters is not None or form.model == "oneway"]
+    forms = sorted(forms, key=lambda form: form != Form())[: 1 if only else None]
+    by_group = intraclass_correlations(ratings, forms, asked)
+    return [row for i in range(len(forms)) for row in by_group[i :: len(forms)]]
 
 
 def _explained(found: list[Row], ratings: Ratings, headline: Definition) -> Explanation | None:
