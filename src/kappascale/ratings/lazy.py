@@ -125,7 +125,7 @@ class LazySource:
         )
 
     def _patterns_in(self, frame: Frame, words: list[nw.Expr]) -> dict[tuple[Any, ...], int]:
-        """The one pipeline: ratings to subjects, and subjects to a count of each group's patterns."""
+        """The one pipeline: ratings to subjects, and subjects to counted patterns."""
         named, by = {f"word_{w}": word for w, word in enumerate(words)}, self.columns("by")
         patterns = (
             frame.with_columns(**named)
