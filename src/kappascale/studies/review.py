@@ -76,11 +76,12 @@ def report(
         raise RatingsError(f"`path=` must name a file, such as 'report.html', not {quoted(path)}.")
     data = as_ratings(ratings, **options)
     asked: dict[str, Any] = {"weights": weights, "confidence_level": confidence_level}
-    agreement = agree(data, coefficient=coefficient, interval=interval, **asked)
+    only = data.groups is not None and not has_sets(data)  # groups show the headline alone
+    agreement = agree(data, coefficient=coefficient, interval=interval, only=only, **asked)
     measurements = are_measurements(data)
 
     is_icc = agreement.headline.name not in DEFINITIONS
-    finders = {
+    finders: dict[str, Callable[[], Result]] = {
         "diagnosis": partial(diagnose, data, coefficient=None if is_icc else coefficient, **asked),
         "steps": partial(_steps, data, measurements, confidence_level),
         "merges": partial(_merges, data, measurements, agreement),
@@ -102,7 +103,7 @@ def report(
 
 
 def _each_alone(
-    finders: dict[str, partial[Any]], progress: Callable[[int, int], None] | None
+    finders: dict[str, Callable[[], Result]], progress: Callable[[int, int], None] | None
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The parts that could be found, and why the others could not. None costs another."""
     found: dict[str, Result] = {}

@@ -92,8 +92,8 @@ class _Writer:
 
 
 def _cell(text: str) -> str:
-    """A cell of bounded length, in which no line breaks inside an interval."""
-    return re.sub(r"(?<=\d) to (?=-?\d)", "\xa0to\xa0", _shortened(text, LONGEST_CELL))
+    """A cell of bounded length, in which no line breaks inside an interval or after a number."""
+    return re.sub(r"(?<=\d) (?=[a-z])|(?<=\d to) ", "\xa0", _shortened(text, LONGEST_CELL))
 
 
 def _shortened(text: str, most: int) -> str:

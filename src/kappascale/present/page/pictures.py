@@ -3,14 +3,13 @@
 import re
 from functools import partial
 
-import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.text import Text
 
 from kappascale.present.plots import canvas, style
 
-WIDTH, WIDEST, ROOM_FOR_DATA = 4.5, 6.8, 3.0  # inches
+NARROWEST, ROOM_FOR_DATA = 4.5, 3.3  # inches
 TALLEST_CHART = 3.2
-INCHES_A_CHARACTER = 0.062
 MOST_MARKS = 400  # that are drawn as shapes; more become one embedded bitmap
 
 
@@ -26,14 +25,17 @@ def as_svg(draw: canvas.Drawing, prefix: str) -> str:
 
 def _narrowed(draw: canvas.Drawing, ax: Axes) -> None:
     draw(ax)
-    names = [name.get_text() for name in ax.get_yticklabels()]
-    room = ROOM_FOR_DATA + INCHES_A_CHARACTER * max(map(len, names), default=0)
-    width, height = float(np.clip(room, WIDTH, WIDEST)), ax.figure.bbox.height / ax.figure.dpi
+    room = ROOM_FOR_DATA + max(map(_inches, ax.get_yticklabels()), default=0)
+    width, height = max(room, NARROWEST), ax.figure.bbox.height / ax.figure.dpi
     if ax.images or ax.get_aspect() == 1:
         height = 0.9 * width
     elif not ax.yaxis_inverted():  # rows run downwards, and each needs its height
         height = min(height, TALLEST_CHART)
     style.resize(ax, width, height)
-    for marks in (*ax.lines, *ax.patches):
-        many = len(ax.patches) > MOST_MARKS or len(marks.get_path()) > MOST_MARKS
-        marks.set_rasterized(many)
+    for marks in ax.lines:
+        marks.set_rasterized(len(marks.get_path()) > MOST_MARKS)
+
+
+def _inches(name: Text) -> float:
+    name.set_parse_math(False)
+    return name.get_window_extent(dpi=72).width / 72

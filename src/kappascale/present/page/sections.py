@@ -4,22 +4,26 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
+from itertools import groupby
 from pathlib import PurePath
 
 from kappascale.diagnosis.findings import Diagnosis
 from kappascale.measure.evaluation import Coefficient
 from kappascale.present import display
 from kappascale.present.blocks import Block, Text, notes
+from kappascale.present.formats import label
 from kappascale.present.plots import curve, merge, steps
 from kappascale.present.plots.canvas import Drawing
 from kappascale.present.views import agreement, methods
 from kappascale.present.views.diagnosis.findings import telling_parts
+from kappascale.present.views.merge import answers
 from kappascale.present.views.reading import echo
 from kappascale.result import Result
 from kappascale.studies.agreement import Agreement
 from kappascale.studies.review import Review
 
 MOST_GROUPS = 30
+MOST_CHARTED = 50  # categories
 MOST_ROWS = {
     "table": 12,
     "categories": 20,
@@ -33,6 +37,10 @@ CURVE = (
     "Archer and Reccius's paper shows that kappa = 1 − C (1 − agreement). C falls towards 1 as "
     "categories are added or used more evenly, so the same agreement gives a higher kappa on a "
     "longer scale. Compare kappas across scales with care."
+)
+DIFFERENCES = (
+    "The plot sets differences against the subject's mean. A slope shows a bias that changes with "
+    "size, and a funnel shows errors that do. The ICC assumes neither."
 )
 UNWEIGHTED = "These coefficients count a near miss as a full one. `weights=` gives partial credit."
 UNDECLARED = "Numbers are taken as steps in order. If they are only names, give `categories=`."
@@ -89,8 +97,8 @@ def _agreement(result: Review) -> Iterator[Panel]:
         blocks = [Text("What chance costs", "heading"), *explained, Text(CURVE, "context")]
         yield Panel(blocks, {"This study on Archer and Reccius's curve": study})
     elif defined and result.data.groups is None and not isinstance(headline, Coefficient):
-        blocks = [Text("Differences between the raters", "heading"), *display.outline(headline)]
-        blocks = [block for block in blocks if isinstance(block, Text) and not _is_note(block)]
+        details = (b for b in display.outline(headline) if isinstance(b, Text) and not _is_note(b))
+        blocks = [Text("Differences between the raters", "heading"), Text(DIFFERENCES), *details]
         yield Panel(blocks, {"Bland and Altman's plot": display.drawing(headline)})
 
 
@@ -125,7 +133,8 @@ def _part(result: Diagnosis, name: str) -> Panel:
     part, most = result.parts[name], MOST_ROWS[name]
     blocks = import_module(f"kappascale.present.views.{part.topic}").outline(part, most)
     if name == "table" and result.table is not None:
-        return Panel(blocks, {"Bangdiwala's agreement chart": display.drawing(result.table.chart)})
+        chart = {"Bangdiwala's agreement chart": display.drawing(result.table.chart)}
+        return Panel(blocks, chart if len(result.table.categories) <= MOST_CHARTED else {})
     if name == "subjects":
         return Panel(blocks, {})
     draw = import_module(f"kappascale.present.plots.{part.topic}").draw
@@ -139,10 +148,16 @@ def _advice(result: Review) -> Iterator[Panel]:
             "Agreement against the number of steps": partial(steps.draw_agreement, found),
         }
         yield Panel(_headed("How many steps", found, result), drawings if found.rows else {})
-    if merges := result.merges:
-        blocks = _headed("Which categories to merge", merges, result)
+    heading = "Which categories to merge"
+    if (merges := result.merges) and result.data.groups:
+        verdicts = (
+            Text(f"{label(group)}: {answers(merges, list(rows))[0]}")
+            for group, rows in groupby(merges.rows, lambda row: row.group)
+        )
+        yield Panel([Text(heading, "heading"), *verdicts, *notes(merges.notes)], {})
+    elif merges:
         drawings = {"Kappa after each merge": partial(merge.draw_kappas, merges)}
-        yield Panel(blocks, drawings if len(merges.rows) > 1 and not result.data.groups else {})
+        yield Panel(_headed(heading, merges, result), drawings if len(merges.rows) > 1 else {})
 
 
 def _headed(heading: str, part: Result, result: Review) -> list[Block]:

@@ -29,7 +29,7 @@ CHANCE = {
 }
 INTERVALS = {
     "score": "kappascale's score interval, which inverts a test as Wilson's does for a proportion",
-    "wald": "the Wald interval, from the large-sample standard error",
+    "wald": "the large-sample standard error (Wald)",
     "bootstrap": f"the BCa bootstrap, with {Inference.n_resamples:,} resamples",
     "F": "the F distribution",
 }
@@ -94,12 +94,11 @@ def _explanations(result: Review) -> Iterator[str]:
 def methods_paragraph(result: Review) -> list[str]:
     """The pieces of a paragraph that covers what GRRAS asks for. Some of them are a `Blank`."""
     data, headline = result.data, result.agreement.headline
-    groups = "" if data.groups is None else f" in {counted(len(data.groups), 'group')}"
-    raters = "raters" if data.n_raters is None else counted(data.n_raters, "rater")
+    raters = "several raters" if data.n_raters is None else counted(data.n_raters, "rater")
     level = f"{100 * headline.ci.confidence_level:g}%"
     clusters = f", allowing for {counted(data.n_clusters, 'cluster')}" if data.n_clusters else ""
     return [
-        f"Agreement was assessed on {counted(data.n_subjects, 'subject')}{groups} ",
+        f"Agreement was assessed on {_subjects(result)} ",
         Blank("[what they were, how they were sampled, and why this many]"),
         f", rated by {raters} ",
         Blank("[who they were, and how they were chosen and trained]"),
@@ -110,6 +109,15 @@ def methods_paragraph(result: Review) -> list[str]:
         f"from {INTERVALS[headline.ci.method]}{clusters}. {_results(result)} "
         f"The analysis used kappascale {__version__}.",
     ]
+
+
+def _subjects(result: Review) -> str:
+    """Groups may hold the same subjects, as criteria do, so their sizes are not added up."""
+    if result.data.groups is None:
+        return counted(result.data.n_subjects, "subject")
+    sizes = [row.n_subjects for row in result.agreement.headlines]
+    fewest = f"{min(sizes):,} to " * (min(sizes) < max(sizes))
+    return f"{counted(len(sizes), 'group')} of {fewest}{counted(max(sizes), 'subject')}"
 
 
 def _units(data: Summary) -> str:
@@ -160,14 +168,15 @@ def _coefficient(result: Review) -> str:
             f"the intraclass correlation {_short_title(row)}, for the absolute agreement of "
             f"single ratings in a {model} random-effects model{each}"
         )
+    title = "percent agreement" if row.name == "percent_agreement" else _short_title(row)
     if row.level is not None:
-        return f"{_short_title(row)} at the {row.level} level{each}"
+        return f"{title} at the {row.level} level{each}"
     if row.weights is None:
-        return f"{_short_title(row)}, unweighted{each}"
+        return f"{title}, unweighted{each}"
     scores = ""
     if result.scores and row.weights in FAMILIES and row.weights != "ordinal":
         scores = f" on the scores {names(result.scores, len(result.scores))}"
-    return f"{_short_title(row)} with {row.weights} weights{scores}{each}"
+    return f"{title} with {row.weights} weights{scores}{each}"
 
 
 def _short_title(row: Any) -> str:
@@ -177,7 +186,11 @@ def _short_title(row: Any) -> str:
 def _results(result: Review) -> str:
     rows = result.agreement.headlines
     if len(rows) > MOST_GROUPS:
-        return f"It is reported for each of the {len(rows):,} groups."
+        defined = [row.estimate for row in rows if row.estimate == row.estimate]
+        if not defined:
+            return "It was undefined in every group."
+        where = "" if len(defined) == len(rows) else ", where it was defined"
+        return f"It ran from {number(min(defined))} to {number(max(defined))}{where}."
     if result.data.groups is not None:
         found = ", ".join(f"{with_interval(row)} in {names([row.group])}" for row in rows)
         return f"{_short_title(rows[0])} was {found}."
