@@ -40,7 +40,7 @@ CURVE = (
 )
 DIFFERENCES = (
     "The plot sets differences against the subject's mean. A slope shows a bias that changes with "
-    "size, and a funnel shows errors that do. The ICC assumes neither."
+    "size, and a funnel shows errors that do. The ICC allows for neither."
 )
 UNWEIGHTED = "These coefficients count a near miss as a full one. `weights=` gives partial credit."
 UNDECLARED = "Numbers are taken as steps in order. If they are only names, give `categories=`."
@@ -135,7 +135,7 @@ def _part(result: Diagnosis, name: str) -> Panel:
     if name == "table" and result.table is not None:
         chart = {"Bangdiwala's agreement chart": display.drawing(result.table.chart)}
         return Panel(blocks, chart if len(result.table.categories) <= MOST_CHARTED else {})
-    if name == "subjects":
+    if name == "subjects" or (name == "categories" and result.data.n_categories == 2):
         return Panel(blocks, {})
     draw = import_module(f"kappascale.present.plots.{part.topic}").draw
     return Panel(blocks, {blocks[0].text: partial(draw, part, most=most)})

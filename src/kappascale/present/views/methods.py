@@ -77,12 +77,16 @@ def _explanations(result: Review) -> Iterator[str]:
     if result.diagnosis and result.diagnosis.weakest_category:
         yield (
             "Each category is set against all the others together, without weights. The weakest "
-            "is the one with the lowest upper limit, so a rare one is not blamed on few ratings."
+            "is the one with the lowest upper limit, so a rare one is not blamed on few ratings. "
+            "Specific agreement is the share of its ratings that a second rating confirms."
         )
     if result.diagnosis and result.diagnosis.weakest_rater:
         yield (
             "An outlier agrees with the other raters clearly less than they do among themselves, "
-            "by a test that is corrected for the number of raters."
+            "by a test that is corrected for the number of raters. “Without” is the coefficient "
+            "of all the other raters."
+            + " Lean is how far above the others a rater is, on average."
+            * result.data.ordered
         )
     if result.steps and result.steps.rows:
         yield (

@@ -97,7 +97,7 @@ def _weak_category(categories: Categories) -> Iterator[str]:
 
 def _weak_raters(raters: Raters, weighted: bool) -> Iterator[str]:
     if len(outliers := raters.outliers) > 1:
-        yield f"{len(outliers):,} raters are outliers, most clearly {_name(outliers[0].rater)}"
+        yield f"rater {_name(outliers[0].rater)} is the clearest of {len(outliers):,} outliers"
     elif outliers:
         [row] = outliers
         agreement = f"{'weighted ' * weighted}agreement {percent(row.agreement)}"
