@@ -11,7 +11,26 @@ from kappascale.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from kappascale import design as design
+    from kappascale.design.correlation import polychoric as polychoric
+    from kappascale.diagnosis.comparison import compare as compare
+    from kappascale.diagnosis.findings import diagnose as diagnose
+    from kappascale.diagnosis.hierarchy import hierarchical_kappa as hierarchical_kappa
+    from kappascale.files.reader import read as read
+    from kappascale.measure.coefficients import brennan_prediger as brennan_prediger
+    from kappascale.measure.coefficients import cohen_kappa as cohen_kappa
+    from kappascale.measure.coefficients import conger_kappa as conger_kappa
+    from kappascale.measure.coefficients import fleiss_kappa as fleiss_kappa
+    from kappascale.measure.coefficients import gwet_ac as gwet_ac
+    from kappascale.measure.coefficients import krippendorff_alpha as krippendorff_alpha
+    from kappascale.measure.coefficients import light_kappa as light_kappa
+    from kappascale.measure.coefficients import percent_agreement as percent_agreement
+    from kappascale.measure.coefficients import scott_pi as scott_pi
+    from kappascale.measure.concordance import kendall_w as kendall_w
+    from kappascale.measure.intraclass import icc as icc
+    from kappascale.measure.majority import majority_kappa as majority_kappa
     from kappascale.ratings.model import Ratings as Ratings
+    from kappascale.studies.agreement import agree as agree
+    from kappascale.studies.review import report as report
 
 _HOMES = {
     "Ratings": "ratings.model",

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from kappascale.errors import RatingsError, check_choice, listing
 from kappascale.measure import chance
 from kappascale.measure.distances import Distance, Nominal
@@ -33,7 +35,7 @@ class Definition:
                 f"{self.title} is for two raters. Choose two{among}, or use Fleiss' kappa."
             )
         both = rows.size == 2
-        return rows if both.all() else rows.take(both)
+        return rows if np.count_nonzero(both) == len(rows) else rows.take(both)
 
     def fit(self, rows: Patterns, distance: Distance, samples: Samples | None = None) -> Fit:
         """The coefficient on these rows. A pairwise one takes a single sample."""

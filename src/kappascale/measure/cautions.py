@@ -9,7 +9,6 @@ from kappascale.errors import counted, listing, quoted
 from kappascale.measure.chance import OwnMargins
 from kappascale.measure.estimator import Fit
 from kappascale.measure.pairs import LightFit
-from kappascale.measure.samples import along_last
 from kappascale.ratings.arrays import Value
 from kappascale.ratings.encoding import python_value
 from kappascale.ratings.model import Ratings
@@ -29,9 +28,9 @@ def cautions(fit: Fit, ratings: Ratings) -> list[list[str]]:
     """The notes of each sample."""
     rows, samples, p = fit.rows, fit.samples, fit.margins.p
     commonest = p.argmax(axis=-1)
-    is_commonest = (np.arange(rows.k) == along_last(commonest)) * 1.0
+    is_commonest = (np.arange(rows.k) == commonest[..., None]).astype(float)
     outside = rows.size > samples.dot(rows.counts, is_commonest)
-    n_paired, n_outside = samples.total((rows.size >= 2) * 1.0), samples.total(outside * 1.0)
+    n_paired, n_outside = samples.total(fit.mass > 0), samples.total(outside)
     facts = by_sample(fit.theta, fit.observed, n_paired, n_outside, commonest, p.max(axis=-1))
     notes = []
     for theta, observed, paired, others, code, share in facts:
@@ -79,9 +78,9 @@ def _why_undefined(n_outside: float, commonest: str) -> str:
 
 
 def _add_constant_raters(notes: list[list[str]], chance: OwnMargins, ratings: Ratings) -> None:
-    constant = (chance.m.max(axis=-1) == 1) & (chance.n_rated[..., 0] > 1)
-    if not constant.any():
+    if not np.count_nonzero(chance.m == 1):
         return
+    constant = (chance.m.max(axis=-1) == 1) & (chance.n_rated[..., 0] > 1)
     for found, flags in zip(notes, np.atleast_2d(constant), strict=True):
         names = [(ratings.raters or ())[j] for j in np.flatnonzero(flags)]
         if names and not any(note.startswith("Undefined") for note in found):

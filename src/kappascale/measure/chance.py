@@ -16,7 +16,7 @@ class Margins:
     def __init__(self, rows: Patterns, samples: Samples, by_rating: bool) -> None:
         self.rows, self.samples = rows, samples
         r = rows.size
-        self.per_rating = (r >= 2).astype(float) if by_rating else 1 / np.maximum(r, 1)
+        self.per_rating = (r >= 2).astype(float) if by_rating else 1.0 / np.maximum(r, 1.0)
         tallies = samples.tally(rows.counts, self.per_rating)
         self.total = tallies.sum(axis=-1)
         self.p: Floats = over(tallies, along_last(self.total))
@@ -138,15 +138,15 @@ class OwnMargins(Chance):
         rows = self.margins.rows
         tallies = self.margins.samples.tally(rows.choices)
         self.tallies = tallies.reshape(*tallies.shape[:-1], rows.n_raters, rows.k)
-        n_rated = self.tallies.sum(axis=-1, keepdims=True)
-        self.n_rated = np.maximum(n_rated, 1)
+        self.n_rated = np.maximum(self.tallies.sum(axis=-1, keepdims=True), 1.0)
         self.m = self.tallies / self.n_rated
-        n_raters = (n_rated > 0).sum(axis=-2, keepdims=True)
-        self.others = others = shares(self.m.sum(axis=-2, keepdims=True) - self.m)
+        everyone = self.m.sum(axis=-2, keepdims=True)
+        n_raters = along_last(along_last(np.rint(everyone.sum(axis=(-2, -1)))))  # with a rating
+        self.others = others = over(everyone - self.m, n_raters - 1)
         self.from_others = self.distance.mean_from(others)
         if not self.distance.symmetric:  # the second of two raters is in V's columns
             self.from_others[..., 1, :] = self.distance.transposed.mean_from(others[..., 1, :])
-        self.g = self.from_others / np.maximum(n_raters, 1)
+        self.g = over(self.from_others, n_raters)
         self.own_part = np.vecdot(self.g, self.m)
         return self.own_part.sum(axis=-1)
 

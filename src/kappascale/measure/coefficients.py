@@ -30,8 +30,13 @@ class Options(WideOptions, InferenceOptions, total=False):
     """The keywords that all coefficients take."""
 
 
+_USUAL = Inference()
+
+
 def prepare(data: Any, second: Any, options: Any) -> tuple[Ratings, Inference]:
     """Sort the keywords into those that make the ratings and those that shape the inference."""
+    if not options:
+        return as_ratings(data, second), _USUAL
     asked = {
         name: options.pop(name) for name in InferenceOptions.__annotations__ if name in options
     }

@@ -95,7 +95,8 @@ class Nominal(Distance):
         return 1 - p
 
     def within(self, counts: Rows, samples: Samples) -> Floats:
-        return row_sums(counts) ** 2 - row_sums(counts**2)
+        r = row_sums(counts)
+        return r * r - row_sums(counts**2)
 
 
 class Quadratic(Distance):

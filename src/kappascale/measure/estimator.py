@@ -33,9 +33,9 @@ class Fit:
         self.chance = model(self.margins, self.distance)
 
         r = rows.size
-        self.n_pairs = np.maximum(r * (r - 1), 1)
+        self.n_pairs = np.maximum(r * (r - 1.0), 1.0)
         self.d = self._summed_distance() / self.n_pairs
-        self.mass: Value = (r >= 2) * (r if model.by_rating else 1.0)
+        self.mass: Value = np.where(r >= 2.0, r if model.by_rating else 1.0, 0.0)
         self.total_mass = samples.total(self.mass)
         self.observed: Value = over(samples.total(self.mass * self.d), self.total_mass)
         self.expected: Value = self.chance.expected
@@ -56,7 +56,7 @@ class Fit:
     @cached_property
     def n_subjects(self) -> Value:
         """The subjects that the coefficient uses."""
-        return self.samples.total((self.rows.size >= (2 if self.chance.by_rating else 1)) * 1.0)
+        return self.samples.total(self.rows.size >= (2 if self.chance.by_rating else 1))
 
     @cached_property
     def w(self) -> Floats:

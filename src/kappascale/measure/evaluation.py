@@ -141,7 +141,7 @@ def _noting_single_ratings(results: list[Coefficient], ratings: Ratings) -> list
     """Say how many subjects a coefficient that needs pairs has left out."""
     rows = ratings.patterns(raters=results[0].name == "cohen_kappa")
     single = rows.size == 1
-    if not single.any():
+    if not np.count_nonzero(single):
         return results
     group = np.zeros(len(rows), int) if rows.group is None else rows.group
     counts = np.bincount(group[single], rows.weight[single], len(results))

@@ -87,7 +87,7 @@ def uncertainty(definition: Definition, fit: Fit, asked: Inference) -> Uncertain
     unsampled = _unsampled_share(fit, asked.population)
     enough = bessel_factor(n, table=True)  # 1, or NaN with fewer than two units
     bessel = bessel_factor(n, table=definition.two_raters and not clustered)
-    se = np.sqrt(unsampled * bessel * variance.uu) * fit.chance.correction
+    se = (unsampled * bessel * variance.uu) ** 0.5 * fit.chance.correction
 
     if asked.method == "score":
         z = t_for(level, n - 1) * np.sqrt(bessel) if clustered else z_for(level)
@@ -100,13 +100,13 @@ def uncertainty(definition: Definition, fit: Fit, asked: Inference) -> Uncertain
     test_se = se
     if asked.null == 0 and asked.population is None and not definition.pairwise:
         under_null = null_variance(fit, isinstance(fit.distance, Nominal))
-        test_se = np.where(np.isnan(under_null), se, np.sqrt(under_null) * enough)
+        test_se = np.where(under_null >= 0, under_null**0.5 * enough, se)
     return Uncertainty(se, low, high, test_se, n - 1 if clustered else math.inf)
 
 
 def bessel_factor(n_units: Value, table: bool = False) -> Value:
     """n / (n - 1), or 1 for the variance of a two-rater table. NaN with fewer than two units."""
-    return over(n_units - 1 if table else n_units, np.maximum(n_units - 1, 0))
+    return over(n_units - 1 if table else n_units, (n_units - 1) * (n_units > 1))
 
 
 def _unsampled_share(fit: Fit, population: int | None) -> Value:

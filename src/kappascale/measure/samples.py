@@ -35,7 +35,7 @@ class Weighted:
     weight: Floats
 
     def total(self, x: Value) -> Value:
-        return self.weight @ x if x.ndim == 1 else np.vecdot(self.weight, x)
+        return self.weight.dot(x) if x.ndim == 1 else np.vecdot(self.weight, x)
 
     def tally(self, rows: Rows, x: Value = 1.0) -> Floats:
         tallies: Floats = (self.weight * x) @ rows

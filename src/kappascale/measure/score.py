@@ -17,7 +17,7 @@ from kappascale.measure.samples import over
 from kappascale.measure.variance import Variance
 from kappascale.ratings.arrays import Value
 
-HALVINGS = 28
+HALVINGS = 26
 
 
 class Guessing(NamedTuple):
@@ -39,7 +39,7 @@ def score_limits(fit: Fit, variance: Variance, z: Value) -> tuple[Value, Value]:
     farthest = 2.0 if follows else over(1.0, chance.between_guesses)
     s = (over(moment, unit**2) for moment in (variance.uu, variance.ub, variance.bb))
     terms = [over(fit.theta, unit), z, farthest, *s, *_guessing(fit, variance.design_effect)]
-    if np.ndim(fit.theta) == 0:
+    if isinstance(fit.theta, float):
         terms = [float(term) for term in terms]
     most, least = limits_of_theta(follows, *terms)
     return 1 - unit * most, 1 - unit * least
@@ -56,8 +56,8 @@ def _guessing(fit: Fit, design_effect: Value) -> Guessing:
         zeta1=over(np.vecdot(q, squares), squared_mean) - 1,
         zeta2=over(np.vecdot(q, distance.mean_square_from(q)), squared_mean) - 1,
         h0=scale * total(mass2),
-        h1=scale * total(mass2 / np.maximum(fit.rows.size, 1)),
-        h2=scale * total(2 * mass2 / fit.n_pairs),
+        h1=scale * total(mass2 / np.maximum(fit.rows.size, 1.0)),
+        h2=scale * 2 * total(mass2 / fit.n_pairs),
     )
 
 

@@ -14,6 +14,7 @@ Value: TypeAlias = Any  # a number, or an array with one for each sample or grou
 
 CHUNK = 32_768  # elements worked on at a time, so that temporaries stay in the cache
 WIDEST_DENSE = 256  # categories; wider rows are always sparse
+_ONES = np.ones(WIDEST_DENSE)
 
 
 def chunks(n_rows: int, width: int = 1, size: int = CHUNK) -> Iterator[slice]:
@@ -82,7 +83,8 @@ def dense(rows: Rows) -> Floats:
 
 def row_sums(rows: Rows) -> Floats:
     """The sum of each row. A product is much quicker than `sum` on short rows."""
-    sums: Floats = rows @ np.ones(rows.shape[1])
+    width = rows.shape[1]
+    sums: Floats = rows @ (_ONES[:width] if width <= WIDEST_DENSE else np.ones(width))
     return sums
 
 

@@ -75,7 +75,7 @@ def _numbers(columns: Sequence[Column], said: Declaration) -> Coded:
     """Arrays of numbers need no cleaning, and may hold millions of distinct values."""
     columns = [column.compact() for column in columns]
     values = np.asarray(columns[0].labels)
-    if len(columns) > 1 or (values[1:] <= values[:-1]).any():
+    if len(columns) > 1 or np.count_nonzero(values[1:] <= values[:-1]):
         values = np.sort(np.concatenate([column.labels for column in columns]))
         values = values[np.append(values[:1] == values[:1], values[1:] != values[:-1])]
     if gaps := [loose(marker) for marker in said.markers if is_number(loose(marker))]:

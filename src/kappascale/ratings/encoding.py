@@ -67,7 +67,7 @@ class Column:
     def compact(self) -> "Column":
         """The same values, without the labels that never occur."""
         used = self.used()
-        if used.all():
+        if np.count_nonzero(used) == len(used):
             return self
         kept = np.flatnonzero(used)
         is_list = isinstance(self.labels, list | tuple)
@@ -108,8 +108,8 @@ def encode(values: Any) -> Column:
 def encode_together(vectors: Sequence[Any]) -> list[Column]:
     """Encode several raters' vectors: as one block if they are arrays on a short scale."""
     arrays = [_plain_numbers(vector) for vector in vectors]
-    alike = all(a is not None and a.size and a.shape == (len(vectors[0]),) for a in arrays)
-    if arrays and alike and (found := short_scale(arrays)):
+    shapes = {None if array is None or not array.size else array.shape for array in arrays}
+    if len(shapes) == 1 and len(shapes.pop() or ()) == 1 and (found := short_scale(arrays)):
         return [Column(found[0].T, found[1])]
     return [encode(vector) for vector in vectors]
 

@@ -24,6 +24,9 @@ def short_scale(vectors: Sequence[Any]) -> tuple[Ints, Ints] | None:
 
     The codes have a row for each vector. The lowest value is nearly always in the first rows.
     """
+    if len(vectors) > 1 and len(vectors[0]) <= 512 and len({v.dtype for v in vectors}) == 1:
+        found = short_scale([np.concatenate(vectors)])
+        return found and (found[0].reshape(len(vectors), -1), found[1])
     guessed = None
     for rows in (slice(1024), slice(None)):
         low = min(float(np.fmin.reduce(vector[rows])) for vector in vectors)

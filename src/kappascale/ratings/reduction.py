@@ -10,6 +10,8 @@ from kappascale.ratings.arrays import CHUNK, Ints, chunks, code_type, distinct
 from kappascale.ratings.patterns import Patterns
 from kappascale.ratings.sources import Grid, Local
 
+FEW_ROWS = 128  # so few cost less to keep than to count
+
 
 def one_row_each(
     source: Local, k: int, raters: bool, group: Ints | None = None, cluster: Ints | None = None
@@ -22,6 +24,8 @@ def one_row_each(
 
 def reduce(source: Local, k: int, raters: bool, group: Ints | None, n_groups: int) -> Patterns:
     """As few rows as is worth the work, with the raters' identity if `raters` is true."""
+    if source.n_rows <= FEW_ROWS:
+        return one_row_each(source, k, raters, group)
     if isinstance(source, Grid) and source.n_raters < 63:
         n_possible = n_groups * (k + 1) ** source.n_raters
         if n_possible <= max(4 * source.n_rows, 4096) and (raters or group is None):

@@ -131,13 +131,13 @@ class Scale:
 
 def positions_of(labels: Collection[Any], scores: Scores | None) -> Floats:
     """Where ordered categories lie: numbers at their values, and words at 1, 2, 3, ..."""
+    if isinstance(labels, np.ndarray) and scores in (None, "values"):
+        return _finite(labels)
     ranks = np.arange(1.0, len(labels) + 1)
     if isinstance(scores, Mapping):
         return _finite(_mapped(labels, scores))
     if scores == "ranks":
         return ranks
-    if isinstance(labels, np.ndarray):
-        return _finite(labels)
     values = [loose(label) for label in labels]
     if all(map(is_number, values)):
         positions = _finite(values)

@@ -104,9 +104,9 @@ class Grid:
     def rows(self, k: int, raters: bool) -> tuple[Rows, Rows | None]:
         if k > WIDEST_DENSE or self.codes.size * k > 20_000:
             return self.entries().rows(k, raters)
-        choices = (self.codes[:, :, None] == np.arange(k)).astype(float)
+        choices = np.eye(k + 1, k).take(self.codes, axis=0)  # a gap, -1, takes the row of zeros
         side_by_side = choices.reshape(self.n_rows, self.n_raters * k)
-        return np.add.reduce(choices, axis=1), side_by_side if raters else None
+        return np.ones(self.n_raters) @ choices, side_by_side if raters else None
 
     def sum_over_ratings(self, values: Floats) -> Floats:
         table, ones = np.append(values, 0.0), np.ones(self.n_raters)
@@ -119,10 +119,11 @@ class Grid:
         return self.n_raters if self.n_raters <= 32 else int((self.codes >= 0).sum(axis=1).max())
 
     def active_raters(self) -> Ints:
-        highest = self.codes[:64].max(axis=0, initial=-1)
-        if highest.min(initial=0) < 0:
-            highest = self.codes.max(axis=0, initial=-1)
-        return np.flatnonzero(highest >= 0)
+        for codes in (self.codes[:1], self.codes[:64], self.codes):
+            active: Ints = (np.maximum.reduce(codes, initial=-1) >= 0).nonzero()[0]
+            if len(active) == self.n_raters:
+                break
+        return active
 
     def recode(self, lookup: Ints, k: int) -> "Grid":
         return Grid(translate(self.codes, lookup), self.frequency)
