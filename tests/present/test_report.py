@@ -77,6 +77,7 @@ def test_the_advice_on_steps_goes_both_ways(n_steps, advice):
 
 CASES = {
     "unordered": (TOPICS, {"steps"}, "Merge 'dog' and 'fox'"),
+    "many categories": (graded(200, 3, 10).astype(str).astype(object) + "x", {"steps"}, "into 9"),
     "binary": (graded(50, 3, 2), {"steps", "merges"}, "two categories, so there is nothing"),
     "measurements": (judged(50, 2), {"steps", "merges"}, "95% limits of agreement"),
     "sets": (

@@ -22,10 +22,9 @@ from kappascale.studies.by_label import has_sets
 
 MOST_GROUPS = 7  # that get advice on the scale
 MOST_CATEGORIES = 21  # whose merges are searched, and whose scores are listed
-SIZES, SIZES_BY_GROUP = (
-    range(2, 13),
-    (3, 5, 7),
-)  # numbers of steps, besides the pilot's and the best
+MOST_IN_FULL = 9  # unordered categories merged into every size; each one more doubles the time
+SIZES = range(2, 13)  # numbers of steps to predict for, besides the pilot's and the advised
+SIZES_BY_GROUP = (3, 5, 7)
 
 
 @dataclass(frozen=True, repr=False)
@@ -142,8 +141,10 @@ def _merges(data: Ratings, measurements: bool, agreement: Agreement) -> Merges:
     headline = agreement.headline
     definition = DEFINITIONS.get(headline.name)
     usable = definition and definition.model.follows_margins and not definition.pairwise
+    in_full = data.scale.ordered or len(data.scale) <= MOST_IN_FULL
     return merge(
         data,
+        into=None if in_full else len(data.scale) - 1,
         weights=headline.weights if headline.weights in FAMILIES else None,
         coefficient=headline.name if usable else None,
         confidence_level=headline.ci.confidence_level,
