@@ -2,7 +2,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from sklearn.metrics import cohen_kappa_score
+from sklearn.metrics import cohen_kappa_score, mutual_info_score
 
 import kappascale as ks
 from benchmarks.steps import SETS
@@ -279,3 +279,19 @@ def test_the_command_reads_back_the_groups_that_it_prints(cli, tmp_path):
     assert "apparent" in picture.read_text()
     assert "kappa changes by" in cli("merge", path, "--groups", "0..2").out
     assert listed_groups("A,A+;B") == [["A", "A+"], ["B"]]
+
+
+def test_the_best_pairs_gain_is_corrected_for_the_choice():
+    # Under the copy model, no pair gains anything in the population.
+    options = {"categories": range(6), "into": 5, "min_share": 0}
+    found = [merge(simulated(60, 2, 6, seed=seed), **options) for seed in range(20)]
+    apparent = np.mean([result.apparent - result.rows[0].apparent for result in found])
+    assert apparent > 0.03
+    assert abs(np.mean([result.evidence[0].gain for result in found])) < 0.6 * apparent
+
+
+def test_unordered_information_is_a_ratio_of_scikit_learns_mutual_information():
+    codes = simulated(100, 2, 4).astype(int)
+    pairs = np.vstack([codes, codes[:, ::-1]]).T
+    want = mutual_info_score(*np.maximum(pairs, 1)) / mutual_info_score(*pairs)
+    assert merge(codes, categories=range(4), groups=[[0, 1]]).information == pytest.approx(want)

@@ -196,3 +196,16 @@ def test_the_command_gives_the_same_plan_and_draws_it(cli, tmp_path, target):
     want = plan(kappa=0.7, proportions=[0.3, 0.7], **target)
     assert run.json["n_subjects"] == want.n_subjects == want.records()[0]["n_subjects"]
     assert f"The plan: {want.n_subjects} subjects" in picture.read_text()
+
+
+@pytest.mark.parametrize("model", ["copy", "unanimous_or_guess"])
+def test_the_strength_of_a_model_without_order_is_its_kappa(model):
+    want = 0.6 * np.diag(SKEWED) + 0.4 * np.outer(SKEWED, SKEWED)
+    assert populations.MODELS[model](SKEWED, 0.6).table == pytest.approx(want)
+
+
+def test_with_a_fixed_size_the_group_with_the_least_power_is_the_most_demanding():
+    rng = np.random.default_rng(0)
+    codes = np.vstack([copied(kappa, [0.5, 0.5], 200, 2, rng) for kappa in (0.8, 0.5)])
+    frame = {"a": codes[:, 0], "b": codes[:, 1], "task": np.repeat(["easy", "hard"], 200)}
+    assert plan(frame, by="task", n_subjects=50, lower=0.4).group == "hard"

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from scipy import stats
 
 import kappascale as ks
 from benchmarks.steps import simulated
@@ -91,3 +92,10 @@ def test_undefined(first, second, reason):
 def test_words_need_an_order():
     with pytest.raises(RatingsError, match="order="):
         ks.polychoric(["low", "mid", "high"], ["low", "high", "high"])
+
+
+def test_several_raters_get_students_interval_on_fishers_scale():
+    result = ks.polychoric(sample(40, 3))
+    slope = (np.arctanh(result.estimate + 1e-7) - np.arctanh(result.estimate)) / 1e-7
+    want = stats.t.interval(0.95, 39, np.arctanh(result.estimate), slope * result.se)
+    assert (result.ci.low, result.ci.high) == pytest.approx(np.tanh(want))

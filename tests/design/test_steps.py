@@ -191,3 +191,11 @@ def test_real_ratings_are_predicted_far_better_than_by_fixed_agreement(shared):
     for direction in (benchmark.FINER, benchmark.COARSER):
         model, _, fixed = np.mean(by_set[direction], axis=0)
         assert model <= min(0.055, fixed / 3)
+
+
+def test_the_misfit_that_sampling_explains_is_that_of_two_raters_from_the_model():
+    truth, rng = latent.joint_table(PEAK, 0.6), np.random.default_rng(0)
+    tables = rng.multinomial(1000, truth.ravel(), 200).reshape(-1, 5, 5)
+    pilots = (fitting.Pilot.of(Ratings.from_table(table).patterns()) for table in tables)
+    misfit, noise = np.mean([pilot.misfit(truth) for pilot in pilots], axis=0)
+    assert 0.9 * noise < misfit < noise

@@ -263,3 +263,20 @@ def test_the_command_writes_tables_and_pictures(cli, tmp_path):
     )
     assert run.out.splitlines()[-1].startswith("equal agreement")
     assert "pooled" in (tmp_path / "a.svg").read_text()
+
+
+def test_wald_for_paired_percent_agreement_is_hotellings_test():
+    frames = [simulated(15, seed, noise=1 + seed / 2)[PANEL[:2]] for seed in range(4)]
+    changes = np.diff([1.0 * (frame.rater_a == frame.rater_b) for frame in frames], axis=0)
+    mean = changes.mean(axis=1)
+    t_squared = 15 * mean @ np.linalg.solve(np.cov(changes), mean)
+    result = ks.compare(in_groups(*frames, ids=True), coefficient="percent", interval="wald")
+    assert result.chi2 == pytest.approx(t_squared, rel=1e-5)
+    assert result.p_value == pytest.approx(stats.f.sf(t_squared * 12 / (3 * 14), 3, 12), rel=1e-5)
+
+
+def test_a_clustered_group_has_the_interval_that_it_has_alone():
+    frame = simulated()[PANEL].assign(site=np.arange(120) // 60, patient=np.arange(120) // 10)
+    got = ks.compare(frame, by="site", cluster="patient").agreement[0].ci
+    want = ks.fleiss_kappa(frame[:60], raters=PANEL, cluster="patient").ci
+    assert (got.low, got.high) == pytest.approx((want.low, want.high))

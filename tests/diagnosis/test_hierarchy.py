@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from scipy import stats
 
 import kappascale as ks
 from support.reference import close_to, ratings_of, records
@@ -73,3 +74,13 @@ def test_forgiving_everything_is_undefined():
 def test_refusals(options, remedy):
     with pytest.raises(ks.RatingsError, match=remedy):
         ks.hierarchical_kappa(simulated(), **options)
+
+
+def test_with_clusters_a_gain_in_percent_agreement_has_students_test():
+    a, b = simulated(60, 2).T
+    forgiven = stats.ttest_1samp((abs(a - b) == 1).reshape(6, 10).mean(axis=1), 0)
+    level = ks.hierarchical_kappa(a, b, coefficient="percent", cluster=np.arange(60) // 10).levels[
+        1
+    ]
+    assert level.p_value == pytest.approx(forgiven.pvalue)
+    assert (level.gain_ci.low, level.gain_ci.high) == pytest.approx(forgiven.confidence_interval())

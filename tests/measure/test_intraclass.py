@@ -194,3 +194,34 @@ def test_bland_altman_limits_use_all_pairs_and_the_plot_a_sample(gaps):
     assert bias.get_ydata()[0] == pytest.approx(np.nanmean(differences))
     reach = 1.959964 * np.nanstd(differences, ddof=1)
     assert low.get_ydata()[0] == pytest.approx(np.nanmean(differences) - reach)
+
+
+@pytest.mark.parametrize("unit", ["single", "average"])
+def test_standard_error_is_the_delta_method_on_shrout_and_fleiss_formula(unit):
+    n, k = 8, 4
+    y = simulated(n, k)
+    residuals = y - y.mean(axis=0) - y.mean(axis=1, keepdims=True) + y.mean()
+    df = np.array([n - 1, k - 1, (n - 1) * (k - 1)])
+    squares = [n * k * y.mean(axis=1).var(), n * k * y.mean(axis=0).var(), np.sum(residuals**2)]
+
+    def icc(bms, jms, ems):
+        single = (bms - ems) / (bms + (k - 1) * ems + k * (jms - ems) / n)
+        return single if unit == "single" else k * single / (1 + (k - 1) * single)
+
+    at = squares / df
+    by_log = np.array([icc(*at * (1 + 1e-7 * e)) - icc(*at) for e in np.eye(3)]) / 1e-7
+    assert ks.icc(y, unit=unit).se == pytest.approx(math.sqrt(by_log**2 @ (2 / df)), rel=1e-5)
+
+
+def test_clusters_of_copies_divide_the_degrees_of_freedom_by_their_size():
+    frame = pd.DataFrame(np.repeat(simulated(10, 3), 4, axis=0)).assign(site=np.arange(40) // 4)
+    assert ks.icc(frame, cluster="site").df1 == pytest.approx(39 / (4 * 10 / 9))
+
+
+def test_bland_altman_limits_of_several_raters_ignore_single_ratings():
+    from matplotlib.figure import Figure
+
+    y = simulated(40, 3)
+    y[30:, 1:] = np.nan
+    _, _, low, _ = ks.icc(y).plot(Figure().subplots()).lines
+    assert low.get_ydata()[0] == pytest.approx(-1.959964 * math.sqrt(y[:30].var(axis=1).mean()))

@@ -156,3 +156,24 @@ def test_unequal_numbers_of_ratings_have_no_null_variance():
 def test_unusable_options_are_named(options):
     with pytest.raises(ks.RatingsError, match=f"`{list(options)[-1]}="):
         ks.fleiss_kappa(simulated(20), **options)
+
+
+def test_bootstrap_corrects_a_biased_estimate_as_scipy_does():
+    rng = np.random.default_rng(0)
+    y = 0.5 * rng.normal(size=(25, 1)) + rng.normal(size=(25, 8))
+
+    def kappa(subjects, axis):
+        drawn = y[subjects]
+        return 1 - drawn.var(axis=-1, ddof=1).mean(axis=-1) / drawn.var(axis=(-2, -1))
+
+    theirs = stats.bootstrap((np.arange(25),), kappa, n_resamples=20_000, rng=1)
+    ours = ks.fleiss_kappa(y, weights="quadratic", interval="bootstrap", n_resamples=20_000).ci
+    assert (ours.low, ours.high) == pytest.approx(tuple(theirs.confidence_interval), abs=0.008)
+
+
+def test_lights_observed_and_chance_agreement_are_means_over_pairs():
+    y = simulated(60, 3, gaps=0.2)
+    pairs = [ks.cohen_kappa(y[:, a], y[:, b]) for a, b in [(0, 1), (0, 2), (1, 2)]]
+    want = np.mean([(pair.observed, pair.chance) for pair in pairs], axis=0)
+    result = ks.light_kappa(y)
+    assert (result.observed, result.chance) == pytest.approx(want)
