@@ -62,6 +62,9 @@ def test_the_explanation_is_the_papers_identity():
         ((2, 4), {"weights": "linear"}),
         ((4, 5), {"level": "ordinal"}),
         ((3, 400), {"weights": "quadratic"}),
+        ((3, 400), {"weights": "linear"}),
+        ((3, 400), {"weights": "circular"}),
+        ((3, 400), {"level": "ordinal"}),
         ((3, 4), {"cluster": "ward"}),
         ((3, 4), {"interval": "bootstrap", "n_resamples": 99, "only": True}),
     ],
@@ -77,6 +80,7 @@ def test_each_group_gets_what_it_would_alone(monkeypatch, cells_at_once, shape, 
         alone = ks.agree(part, **options).coefficients
         for row, want in zip(together.coefficients[site::5], alone, strict=True):
             assert (row.group, row.name) == (site, want.name)
+            assert row.observed == pytest.approx(want.observed)
             assert [*numbers_of(row), row.p_value] == pytest.approx(
                 [*numbers_of(want), want.p_value], abs=1e-7, nan_ok=True
             )

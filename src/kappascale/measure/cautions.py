@@ -9,7 +9,7 @@ from kappascale.errors import counted, listing, quoted
 from kappascale.measure.chance import OwnMargins
 from kappascale.measure.estimator import Fit
 from kappascale.measure.pairs import LightFit
-from kappascale.ratings.arrays import Value
+from kappascale.ratings.arrays import Ints, Value
 from kappascale.ratings.encoding import python_value
 from kappascale.ratings.model import Ratings
 
@@ -24,13 +24,14 @@ def by_sample(*values: Value) -> Iterator[tuple[Any, ...]]:
     return zip(*(array.tolist() for array in np.broadcast_arrays(*values)), strict=True)
 
 
-def cautions(fit: Fit, ratings: Ratings) -> list[list[str]]:
-    """The notes of each sample."""
+def cautions(fit: Fit, ratings: Ratings, categories: Ints | None = None) -> list[list[str]]:
+    """The notes of each sample. `categories` are the fit's, if it has only some of the scale's."""
     rows, samples, p = fit.rows, fit.samples, fit.margins.p
     commonest = p.argmax(axis=-1)
     is_commonest = (np.arange(rows.k) == commonest[..., None]).astype(float)
     outside = rows.size > samples.dot(rows.counts, is_commonest)
     n_paired, n_outside = samples.total(fit.mass > 0), samples.total(outside)
+    commonest = commonest if categories is None else categories[commonest]
     facts = by_sample(fit.theta, fit.observed, n_paired, n_outside, commonest, p.max(axis=-1))
     notes = []
     for theta, observed, paired, others, code, share in facts:

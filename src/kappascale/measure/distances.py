@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from kappascale.measure.samples import Samples, along_last, over
+from kappascale.measure.samples import Samples, along_last
 from kappascale.ratings.arrays import Floats, Ints, Rows, cells, chunks, pairs_within, row_sums
 
 LARGEST_MATRIX = 1024  # above this many categories, V is worked out a block at a time
@@ -64,6 +64,10 @@ class Distance:
         """V', which is V itself unless the weights are asymmetric."""
         return self
 
+    def among(self, codes: Ints) -> "Distance":
+        """The same distances, for these categories only."""
+        return Distance(len(codes), lambda a, b: self.between(codes[a], codes[b]))
+
     def at(self, p: Floats) -> "Distance":
         """The distance for data with margins p. Only Krippendorff's ordinal metric changes."""
         return self
@@ -81,12 +85,18 @@ class Tabulated(Distance):
     def transposed(self) -> Distance:
         return self if self.symmetric else Tabulated(self.matrix.T)
 
+    def among(self, codes: Ints) -> Distance:
+        return Tabulated(self.matrix[np.ix_(codes, codes)])
+
 
 class Nominal(Distance):
     """Any two different categories are 1 apart."""
 
     def __init__(self, k: int) -> None:
         super().__init__(k, np.not_equal)
+
+    def among(self, codes: Ints) -> Distance:
+        return Nominal(len(codes))
 
     def mean_from(self, p: Floats) -> Floats:
         return 1 - p
@@ -102,9 +112,12 @@ class Nominal(Distance):
 class Quadratic(Distance):
     """(x - y)², with positions scaled to span 1. A few moments of p are all that it needs."""
 
-    def __init__(self, positions: Floats) -> None:
-        self.x = x = _unit_span(positions)
+    def __init__(self, positions: Floats, scaled: bool = False) -> None:
+        self.x = x = positions if scaled else _unit_span(positions)
         super().__init__(x.shape[-1], lambda a, b: (x[a] - x[b]) ** 2)
+
+    def among(self, codes: Ints) -> Distance:
+        return Quadratic(self.x[codes], scaled=True)
 
     def deviations(self, p: Floats) -> Floats:
         """The positions, less their mean under p."""
@@ -136,9 +149,12 @@ class Quadratic(Distance):
 class Linear(Distance):
     """|x - y|, with positions scaled to span 1. Running sums give its means."""
 
-    def __init__(self, positions: Floats) -> None:
-        self.x = x = _unit_span(positions)
+    def __init__(self, positions: Floats, scaled: bool = False) -> None:
+        self.x = x = positions if scaled else _unit_span(positions)
         super().__init__(len(x), lambda a, b: abs(x[a] - x[b]))
+
+    def among(self, codes: Ints) -> Distance:
+        return Linear(self.x[codes], scaled=True)
 
     def mean_from(self, p: Floats) -> Floats:
         if self.k <= 64:
@@ -151,7 +167,7 @@ class Linear(Distance):
         return mean
 
     def mean_square_from(self, p: Floats) -> Floats:
-        return Quadratic(self.x).mean_from(p)
+        return Quadratic(self.x, scaled=True).mean_from(p)
 
 
 class MidRanks(Distance):
@@ -160,8 +176,11 @@ class MidRanks(Distance):
     def __init__(self, k: int) -> None:
         self.k = k
 
+    def among(self, codes: Ints) -> Distance:
+        return MidRanks(len(codes))
+
     def at(self, p: Floats) -> Quadratic:
-        return Quadratic(self.mid_ranks(p))
+        return Quadratic(self.mid_ranks(p) - 0.5, scaled=True)
 
     @staticmethod
     def mid_ranks(p: Floats) -> Floats:
@@ -171,6 +190,6 @@ class MidRanks(Distance):
 
 def _unit_span(positions: Floats) -> Floats:
     """Positions from -1/2 to 1/2, or all 0 where they do not differ."""
-    low, high = along_last(positions.min(axis=-1)), along_last(positions.max(axis=-1))
-    scaled: Floats = over(positions - (low + high) / 2, high - low + (high == low))
+    low, high = positions.min(), positions.max()
+    scaled: Floats = (positions - (low + high) / 2) / (high - low or 1.0)
     return scaled

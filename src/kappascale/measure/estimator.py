@@ -92,8 +92,7 @@ class Fit:
             - self.samples.tally(counts, per_pair * self.samples.dot(counts, x)),
             4 * along_last(self.chance.correction) * p * self.distance.deviations(p),
         )
-        span = along_last(np.ptp(MidRanks.mid_ranks(p), axis=-1))
         # A category's share raises its own mid-rank by half, and those above it in full.
-        by_share = (MidRanks.mid_ranks(over(g, span)[..., ::-1])[..., ::-1] for g in by_position)
+        by_share = (MidRanks.mid_ranks(g[..., ::-1])[..., ::-1] for g in by_position)
         observed, expected = map(self.margins.influence, by_share)
         return observed, expected

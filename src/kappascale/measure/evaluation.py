@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,11 +12,11 @@ from kappascale.measure import inference
 from kappascale.measure.catalogue import Definition, title_of
 from kappascale.measure.cautions import by_sample, cautions
 from kappascale.measure.distances import Distance
-from kappascale.measure.estimator import Fit
 from kappascale.measure.inference import Inference
 from kappascale.measure.quantiles import two_sided_p
-from kappascale.measure.samples import Grouped
+from kappascale.measure.samples import Grouped, Samples
 from kappascale.measure.weights import Weights, distance_for, name_of
+from kappascale.ratings.arrays import WIDEST_DENSE, Ints
 from kappascale.ratings.model import Ratings
 from kappascale.ratings.patterns import Patterns
 from kappascale.result import Interval, Result
@@ -72,40 +72,55 @@ def evaluate(
         if (ratings.n_raters or 0) < 3:
             raise RatingsError("`random_raters=` needs three or more raters, each known by name.")
         rows = ratings.patterns(raters=True)
-    if asked.population is not None and (ratings.group or ratings.cluster):
+    if asked.population is not None and (ratings.groups or ratings.cluster is not None):
         raise RatingsError("`population=` is for one plain sample: not with `by=` or `cluster=`.")
     one_at_a_time = definition.pairwise or asked.method == "bootstrap" or asked.random_raters
     groups, label = iter(ratings.groups or [None]), name_of(weights)
     results = [
         Coefficient(definition.name, label, level, next(groups), *findings)
-        for fit in _fits(definition, rows, distance, len(ratings.groups or ()), one_at_a_time)
-        for findings in _described(definition, fit, distance, asked, ratings)
+        for batch in _batches(definition, rows, distance, len(ratings.groups or ()), one_at_a_time)
+        for findings in _described(definition, batch, asked, ratings)
     ]
     if definition.two_raters or definition.model.by_rating:
         return _noting_single_ratings(results, ratings)
     return results
 
 
-def _fits(
+class Batch(NamedTuple):
+    """Groups that are fitted together. `categories` are the codes that `rows` has columns for."""
+
+    rows: Patterns
+    distance: Distance
+    samples: Samples | None = None
+    categories: Ints | None = None
+
+
+def _batches(
     definition: Definition, rows: Patterns, distance: Distance, n_groups: int, one_at_a_time: bool
-) -> Iterator[Fit]:
-    """Fit as many groups at once as the method and memory allow."""
+) -> Iterator[Batch]:
+    """As many groups at once as the method and memory allow."""
     step = MOST_CELLS_AT_ONCE // (rows.k * max(rows.n_raters, 1))
-    if rows.group is None or one_at_a_time or step < 2:
-        yield from (definition.fit(part, distance) for part in rows.split(n_groups))
-        return
-    group = rows.group.astype(np.intp)
-    for start in range(0, n_groups, step):
-        size = min(step, n_groups - start)
-        chosen = (group >= start) & (group < start + size)
-        part, own = (rows, group) if chosen.all() else (rows.take(chosen), group[chosen] - start)
-        yield definition.fit(part, distance, Grouped(part.weight, own, size))
+    if step < n_groups and rows.k > WIDEST_DENSE and definition.model.follows_margins:
+        # Each group has its own measurements, and those of the others cannot matter to it.
+        for part, used in map(Patterns.in_use, rows.split(n_groups)):
+            yield Batch(part, distance.among(used), categories=used)
+    elif rows.group is None or one_at_a_time or step < 2:
+        yield from (Batch(part, distance) for part in rows.split(n_groups))
+    else:
+        group = rows.group.astype(np.intp)
+        for start in range(0, n_groups, step):
+            size = min(step, n_groups - start)
+            chosen = (group >= start) & (group < start + size)
+            part = rows if size == n_groups else rows.take(chosen)
+            yield Batch(part, distance, Grouped(part.weight, group[chosen] - start, size))
 
 
 def _described(
-    definition: Definition, fit: Fit, distance: Distance, asked: Inference, ratings: Ratings
+    definition: Definition, batch: Batch, asked: Inference, ratings: Ratings
 ) -> Iterator[tuple[Any, ...]]:
     """For each sample: the fields of a `Coefficient`, from its estimate on."""
+    distance = batch.distance
+    fit = definition.fit(batch.rows, distance, batch.samples)
     found = inference.uncertainty(definition, fit, asked)
     if asked.method == "bootstrap":
         found = inference.with_bootstrap(found, definition, fit.rows, distance, asked)
@@ -117,7 +132,7 @@ def _described(
         observed, chance, fit.n_subjects,
     )  # fmt: skip
     tested = definition.model.corrects or asked.null != 0
-    for numbers, notes in zip(samples, cautions(fit, ratings), strict=True):
+    for numbers, notes in zip(samples, cautions(fit, ratings, batch.categories), strict=True):
         estimate, se, low, high, test_se, df, p_o, p_c, n = numbers
         p_value = math.nan
         if tested and test_se > 1e-12:

@@ -1,5 +1,6 @@
 """The reduced form of ratings that every statistic works on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -70,13 +71,21 @@ class Patterns:
 
     def recode(self, lookup: Ints, k: int) -> "Patterns":
         """The rows after category c has become `lookup[c]`, of k; -1 removes its ratings."""
+        return self._moved(lookup.take, k)
 
+    def in_use(self) -> tuple["Patterns", Ints]:
+        """The rows with only the categories that they use, at least one; and those categories."""
+        used = np.union1d(cells(self.counts)[1], [0])
+        return self._moved(used.searchsorted, len(used)), used
+
+    def _moved(self, new_code: Callable[[Ints], Ints], k: int) -> "Patterns":
         def moved(rows: Rows) -> Rows:
             row, column, value = cells(rows)
             rater, code = np.divmod(column, self.k)
-            kept = lookup[code] >= 0
+            code = new_code(code)
+            kept = code >= 0
             shape = (len(self), rows.shape[1] // self.k * k)
-            return tabulate(row[kept], (rater * k + lookup[code])[kept], shape, value[kept])
+            return tabulate(row[kept], (rater * np.intp(k) + code)[kept], shape, value[kept])
 
         choices = None if self.choices is None else moved(self.choices)
         return Patterns(moved(self.counts), self.weight, choices, self.group, self.cluster)
