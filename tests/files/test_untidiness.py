@@ -67,8 +67,8 @@ def test_other_columns_are_ignored_and_named(read, name, values):
 
 
 def test_a_column_on_part_of_the_scale_is_named(read):
-    text = with_column("hospital", [1, 2, 2, 1, 1, 2, 1, 2]).replace("a,b", "rater_a,rater_b")
-    assert read(text).notes[0].startswith("Read 'hospital' as ratings, but")
+    rows = "".join(f"s{i},{i % 5},{i // 2 % 5},{i % 2}\n" for i in range(60))
+    assert read("id,a,b,ward\n" + rows).notes[0].startswith("Read 'ward' as ratings, but")
 
 
 def test_several_questions_are_named_but_kinds_of_rater_are_not(read):

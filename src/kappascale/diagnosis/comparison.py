@@ -5,12 +5,12 @@ from typing import Any, Unpack
 
 from kappascale.diagnosis.candidates import CandidateComparison, compare_candidates
 from kappascale.diagnosis.homogeneity import GroupComparison, compare_groups
-from kappascale.errors import RatingsError, check_choice
+from kappascale.errors import RatingsError, check_choice, quoted
 from kappascale.measure.catalogue import default_for, definition_of
 from kappascale.measure.inference import Inference
 from kappascale.measure.weights import Weights
 from kappascale.ratings.constructors import as_ratings
-from kappascale.ratings.containers import as_list
+from kappascale.ratings.labels import as_list
 from kappascale.ratings.model import WideOptions
 
 LONG_SCALE = 7  # steps, from which exact agreement is seldom the question
@@ -51,6 +51,12 @@ def compare(
     result: CandidateComparison | GroupComparison
     if candidates is not None:
         members = None if panel is None else as_list(panel)
+        for name in as_list(candidates) + (members or []):
+            if name in ratings.summary.ignored:
+                raise RatingsError(
+                    f"The column {quoted(name)} was not read as a rater. "
+                    "Name it, and all the other raters, with `raters=`."
+                )
         result = compare_candidates(
             ratings, as_list(candidates), members, definition, weights, asked
         )

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kappascale.errors import RatingsError, quoted
+from kappascale.errors import RatingsError, listing, quoted
 from kappascale.files import labels
 from kappascale.files.cells import Cells, trimmed
 from kappascale.files.options import Options
@@ -77,7 +77,13 @@ def read_table(table: Cells, options: Options) -> tuple[Ratings, list[str]]:
     if "" in down:
         raise RatingsError(f"There is no label in {table.locate(down.index(''))}.")
     both = categories(table, across if down is across else [*down, *across], options)
-    ratings = build.table(cells, both[: len(down)], both[-len(across) :], options.declaration)
+    first, second = both[: len(down)], both[-len(across) :]
+    if not options.labels and min(len(first), len(second)) > 1 and set(first).isdisjoint(second):
+        raise RatingsError(
+            f"The rows of {table.file}, {listing(down, 4)}, share no label with its columns, "
+            f"{listing(across, 4)}. Give each category the same name on both sides."
+        )
+    ratings = build.table(cells, first, second, options.declaration)
     return ratings.with_origin(table.notes), used
 
 

@@ -1,12 +1,23 @@
 """A table with named columns to `Ratings`, in each layout."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from kappascale.errors import RatingsError, quoted
-from kappascale.files import crosstab, identifiers, labels, roles, transposition, trimming
+from kappascale.files import (
+    crosstab,
+    doubts,
+    frequencies,
+    identifiers,
+    labels,
+    long_roles,
+    roles,
+    transposition,
+    trimming,
+)
 from kappascale.files.cells import Cells
 from kappascale.files.options import Options
 from kappascale.files.roles import Roles
@@ -14,7 +25,8 @@ from kappascale.files.vocabulary import SUBJECT, called
 from kappascale.ratings import build, guards
 from kappascale.ratings.encoding import Column, encode
 from kappascale.ratings.keys import key_of
-from kappascale.ratings.model import Ratings, place_of
+from kappascale.ratings.labels import place_of
+from kappascale.ratings.model import Ratings
 from kappascale.ratings.repeats import REMEDY
 
 LOOKS_LIKE = {
@@ -37,9 +49,11 @@ def ratings_in(table: Cells, options: Options) -> Ratings:
     if options.layout == "counts":
         found = crosstab.without_sums(table, roles.counts(table, options))
         return echoed(counts(table, found, options), table, found)
-    if roles.is_long(table, options) or (options.rating and not options.layout):
-        found = roles.long(table, options)
+    if long_roles.is_long(table, options) or (options.rating and not options.layout):
+        found = long_roles.long(table, options)
         return echoed(long(table, found, options), table, found)
+    if not options.layout:
+        table = frequencies.expanded(table, options)
     if not (options.layout or options.raters) and _sums_are_fixed(table, options):
         raise _looks_like("counts", table)
     found = roles.wide(table, options)
@@ -72,7 +86,7 @@ def wide(table: Cells, found: Roles, options: Options) -> Ratings:
         ratings = build.wide(with_orders, found.ratings, read.said, **keys)
     except RatingsError as error:
         raise _with_advice(error, table, found) from None
-    return ratings.with_origin(read.notes)
+    return ratings.with_origin([*read.notes, *doubts.own_labels(found.ratings, read.columns)])
 
 
 def long(table: Cells, found: Roles, options: Options) -> Ratings:
@@ -140,9 +154,11 @@ def _sums_are_fixed(table: Cells, options: Options) -> bool:
 
 
 def _refuse_misfit(columns: list[Column], table: Cells, found: Roles) -> None:
-    """An id column rules out a cross-table, and one named as subjects are, a transposed file."""
+    """Named ids rule out a cross-table and a transposed file, and numbered ones the first."""
     kind = guards.misfit(guards.sample_of(columns), len(table)) if len(table) else None
-    ruled_out = {"table": found.subject, "transposed": called(SUBJECT, found.subject)}
+    named = called(SUBJECT, found.subject)
+    numbered = kind == "table" and any(re.search(r"\d", str(table[n][0])) for n in found.subject)
+    ruled_out = {"table": named or numbered, "transposed": named}
     if kind and not ruled_out.get(kind):
         raise _looks_like(kind, table)
 

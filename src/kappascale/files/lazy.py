@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kappascale.errors import RatingsError
-from kappascale.files import identifiers, labels, layouts, roles, typed
+from kappascale.files import identifiers, labels, layouts, long_roles, roles, typed
 from kappascale.files.options import Options
 from kappascale.files.roles import Roles
 from kappascale.files.vocabulary import SUBJECT, called
@@ -40,11 +40,11 @@ def scan(
         if frame.select(pl.len()).collect().item() <= MOST_ROWS_IN_MEMORY:
             return None
         top = typed.from_frame(frame.head(SAMPLE_ROWS).collect(), file)
-        if not roles.is_long(top, options):
+        if not long_roles.is_long(top, options):
             return None
         if not options.subject and len(named := called(SUBJECT, top.names)) > 1:
             roles.only(named, "subject", top)
-        found = roles.long(top, options)
+        found = long_roles.long(top, options)
         frame, notes = _tidied(frame, found, options, file)
         said = options.declaration
         ratings = Ratings.from_long(

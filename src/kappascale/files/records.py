@@ -9,6 +9,7 @@ from typing import Any
 from kappascale.errors import RatingsError
 from kappascale.files import label_studio, typed
 from kappascale.files.cells import LARGE_FILE, Cells, as_cell, check_size, from_columns, from_rows
+from kappascale.files.vocabulary import RATER, RATING, called
 
 MAX_DEPTH = 100
 BETWEEN_VALUES = re.compile(r"[\s,]*")
@@ -80,10 +81,28 @@ def _from_records(items: list[Any], file: str) -> Cells:
     for number, item in enumerate(items, start=1):
         if not isinstance(item, dict):
             raise RatingsError(f"Record {number} of {file} is not a JSON object like the others.")
-    flat = [dict(_flattened(item, "", 1)) for item in items]
+    flat = [row for item in items for row in _one_a_rater(dict(_flattened(item, "", 1)))]
     names = dict.fromkeys(name for record in flat for name in record)
     check_size(file, len(flat), len(names))
     return from_columns(file, {name: [as_cell(r.get(name)) for r in flat] for name in names})
+
+
+def _one_a_rater(record: dict[str, Any]) -> list[dict[str, Any]]:
+    """A record with a list of objects that each name a rater becomes one record for each."""
+    for key, value in record.items():
+        are_objects = isinstance(value, list) and all(isinstance(part, dict) for part in value)
+        if are_objects and value and called(RATER, value[0]):
+            shared = {name: cell for name, cell in record.items() if name != key}
+            return [shared | _apart(dict(_flattened(part, "", 1)), shared, key) for part in value]
+    return [record]
+
+
+def _apart(inner: dict[str, Any], outer: dict[str, Any], prefix: str) -> dict[str, Any]:
+    """The outer `id` is the subject's and the inner `label` the rating, so neither may be lost."""
+    clashes = inner.keys() & outer.keys()
+    ratings = called(RATING, clashes)
+    renamed = {f"{prefix}.{n}" if n in clashes and n not in ratings else n: inner[n] for n in inner}
+    return renamed | {f"overall {name}": outer[name] for name in ratings}
 
 
 def _flattened(record: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, Any]]:

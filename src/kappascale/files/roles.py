@@ -1,18 +1,21 @@
 """Which column is the subject, which are the raters, and which are neither."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from kappascale.errors import RatingsError, listing
 from kappascale.files import doubts, vocabulary
-from kappascale.files.cells import Cells, Values
+from kappascale.files.cells import Cells
 from kappascale.files.options import Options
 from kappascale.files.profiles import Profile, groups, profile
 from kappascale.files.vocabulary import (
+    DERIVED,
     INDEX,
+    KIND_OF_RATER,
     NOT_A_RATER,
-    RATER,
+    NUMBERED_RATER,
     RATING,
     SUBJECT,
     TOTAL,
@@ -78,69 +81,6 @@ def sampled(table: Cells, names: Sequence[str], options: Options) -> list[Profil
     return [p for p in profiles if p.values]
 
 
-def is_long(table: Cells, options: Options) -> bool:
-    """Whether one column names the rater. In `id, human, judge`, the judge is a rater instead."""
-    if options.layout or options.rater or table.questions:
-        return options.layout in ("long", None)
-    free = declared(table, options).others(table)
-    if not (named := called(RATER, free)):
-        return False
-    if options.rating or called(RATING, free):
-        return True
-    ids = set(called(SUBJECT, free)) - set(named)
-    rest = sampled(table, [name for name in free if name not in ids], options)
-    return any(len(group) == 1 and group[0].name in named for group in groups(rest))
-
-
-def long(table: Cells, options: Options) -> Roles:
-    """Roles in a file with one row a rating."""
-    roles = declared(table, options)
-    if roles.rater is None:
-        exported = ["annotator"] if table.questions else []
-        found = exported or called(RATER, roles.others(table))
-        roles = replace(roles, rater=only(found, "rater", table))
-    if not roles.subject:
-        roles = replace(roles, subject=["id"] if table.questions else _long_subject(table, roles))
-    if not roles.ratings:
-        roles = replace(roles, ratings=[only(answers(table, roles, options), "rating", table)])
-    if not roles.subject:
-        rest = [name for name in roles.others(table) if not called(INDEX, [name])]
-        roles = replace(roles, subject=[only(rest, "subject", table)])
-    return roles
-
-
-def answers(table: Cells, roles: Roles, options: Options) -> list[str]:
-    """The columns that may hold the one rating of each row."""
-    free = roles.others(table)
-    found = [name for name in table.questions if name in free] or called(RATING, free)
-    if not found:
-        aside = {name for kind in (NOT_A_RATER, INDEX, SUBJECT) for name in called(kind, free)}
-        found = [name for name in free if name not in aside]
-    if len(found) > 1:
-        found = [p.name for p in sampled(table, found, options) if not _is_prose(p)] or found
-    return found
-
-
-def _is_prose(column: Profile) -> bool:
-    return column.is_date or sum(len(str(v)) for v in column.values) > 30 * len(column.values)
-
-
-def _long_subject(table: Cells, roles: Roles) -> list[str]:
-    """Every column named like a subject, but for ids of the rows themselves."""
-    free = roles.others(table)
-    named = called(SUBJECT, free)
-    if len(named) == 1 and (len(free) + len(roles.ratings) <= 2 or len(table) > 100_000):
-        return named
-    return [name for name in named if not _is_distinct(table[name])] or named[:1]
-
-
-def _is_distinct(column: Values) -> bool:
-    if isinstance(column, list):
-        filled = [cell for cell in column if cell]
-        return len(set(filled)) == len(filled)
-    return bool(column.drop_nulls().is_unique().all())
-
-
 def only(found: list[str], option: str, table: Cells) -> str:
     """The one column that was found for a role."""
     if len(found) != 1:
@@ -165,6 +105,8 @@ def with_subject(table: Cells, options: Options) -> tuple[Roles, list[Profile]]:
     if roles.subject or any(p.distinct == 1 and not called(INDEX, [p.name]) for p in ids):
         # Beside a real id, a column such as "patient" or "target" may hold ratings.
         ids = [p for p in ids if p.distinct > 0.5 or words(p.name).endswith("id")]
+    if len(profiles) == 2:  # as in "target, prediction"
+        ids = [p for p in ids if p.distinct > 0.5 or words(p.name) != "target"]
     if not roles.subject and ids:
         # A name outranks an index, so that a repeated id is caught.
         candidates = [p for p in ids if p.name in named] or ids
@@ -227,7 +169,23 @@ def wide(table: Cells, options: Options) -> Roles:
         )
     if not roles.subject and options.layout is None:
         _check_not_long(table, [p for p in rest if p.name not in aside], names[0])
-    return replace(roles, ratings=names[0], notes=tuple(doubts.about(found)))
+    raters = _named_as_raters(found[0])
+    notes = tuple(doubts.about(found, raters))
+    return replace(roles, ratings=[p.name for p in raters], notes=notes)
+
+
+def _named_as_raters(columns: list[Profile]) -> list[Profile]:
+    """Of columns on one scale, `majority_vote` is no rater, nor is `smoker` beside `reader_1`."""
+    derived = called(DERIVED, [p.name for p in columns])
+    if len(plain := [p for p in columns if p.name not in derived]) > 1:
+        columns = plain
+    if sum(bool(NUMBERED_RATER.fullmatch(p.family)) for p in columns) < 2:
+        return columns
+    return [
+        p
+        for p in columns
+        if p.family or called(KIND_OF_RATER, re.findall(r"[^\W\d]+", words(p.name)))
+    ]
 
 
 def _are_alike(a: Profile, b: Profile) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from kappascale.errors import RatingsError, listing
-from kappascale.files import layouts, roles, trimming
+from kappascale.files import layouts, long_roles, roles, trimming
 from kappascale.files.cells import Cells, Values, as_cell, from_columns
 from kappascale.files.options import Options
 from kappascale.files.roles import NoRatersError, Roles
@@ -53,8 +53,8 @@ def ratings_in(tables: Sequence[Cells], paths: Sequence[Path], options: Options)
 
 
 def _roles(table: Cells, options: Options) -> Roles:
-    if roles.is_long(table, options):
-        return roles.long(table, options)
+    if long_roles.is_long(table, options):
+        return long_roles.long(table, options)
     found, rest = roles.with_subject(table, replace(options, raters=()))
     if found.ratings:
         return found
@@ -64,7 +64,7 @@ def _roles(table: Cells, options: Options) -> Roles:
         except NoRatersError:
             pass
     usable = {profile.name for profile in rest}
-    answers = [name for name in roles.answers(table, found, options) if name in usable]
+    answers = [name for name in long_roles.answers(table, found, options) if name in usable]
     return replace(found, ratings=[roles.only(answers, "rating", table)])
 
 

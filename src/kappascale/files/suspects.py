@@ -14,6 +14,8 @@ from kappascale.ratings.arrays import Floats
 
 MAX_CATEGORIES = 1_000_000
 NINES = re.compile(r"-9+|9{2,}|9+[78]")
+PUNCTUATION = ".,!\"'` "
+SYNONYMS = {"y": "yes", "true": "yes", "n": "no", "false": "no"}
 
 Where = Callable[[object], str]  # the place of the first cell that holds some text
 
@@ -43,9 +45,11 @@ def review(
     _check_dates(words, tally.total(), place)
     if words:
         _check_words(words, tally.total(), place)
-        return misspellings(words, place, "category")
+        return _synonyms(words) or misspellings(words, place, "category")
     if tally and not scored:
-        check_codes(np.sort(np.array(list(tally), float)), place)
+        values = np.array(list(tally), float)  # whole numbers past 2**53 are rounded
+        spelling.update(zip(values.tolist(), list(spelling.values()), strict=True))
+        check_codes(np.unique(values), place)
     return _merged_codes(label_of)
 
 
@@ -93,6 +97,19 @@ def _is_code(value: float, core: Floats) -> bool:
     if value == -1 and len(core) > 2 and core[0] == 1:
         return True
     return bool(gap >= span and gap >= 4 * np.diff(core).min())
+
+
+def _synonyms(words: Counter[str]) -> list[str]:
+    """Name labels such as Y and yes, or such as a model's "positive." beside "positive"."""
+    seen: dict[str, str] = {}
+    for word, _ in words.most_common(200):
+        bare = word.strip(PUNCTUATION).casefold() or word
+        if (other := seen.setdefault(SYNONYMS.get(bare, bare), word)) != word:
+            return [
+                f"{quoted(other)} and {quoted(word)} count as two categories. "
+                "If they mean the same, spell them alike in the file."
+            ]
+    return []
 
 
 def misspellings(words: Counter[str], where: Where, noun: str) -> list[str]:

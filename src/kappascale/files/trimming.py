@@ -13,7 +13,7 @@ from kappascale.errors import RatingsError, counted, listing
 from kappascale.files import vocabulary
 from kappascale.files.cells import Cell, Cells, blank, is_empty
 from kappascale.files.header import guess, has_key, shape
-from kappascale.files.vocabulary import SUMMARY, number
+from kappascale.files.vocabulary import FOOTER, number
 
 SAMPLE_ROWS = 200
 SENTENCE = re.compile(r".{25}|:|^[#*]")
@@ -118,5 +118,5 @@ def _is_footer(row: list[Cell], filled: Sequence[Cell]) -> bool:
     first, *rest = filled
     if not rest:
         return len(row) > 1 and row[0] == first and bool(SENTENCE.search(str(first)))
-    is_summary = bool(SUMMARY.fullmatch(vocabulary.words(first)))
-    return is_summary and all(number(cell) is not None for cell in rest)
+    is_summary = bool(FOOTER.fullmatch(vocabulary.words(first)))
+    return is_summary and all(number(str(cell).removesuffix("%")) is not None for cell in rest)

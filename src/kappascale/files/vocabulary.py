@@ -15,11 +15,11 @@ def _any_of(words: str) -> str:
 
 _RATERS = _any_of(
     "rater annotator coder judge reader observer reviewer grader worker labell?er evaluator "
-    "assessor examiner marker scorer user session"
+    "assessor examiner marker scorer user session radiologist pathologist clinician"
 )
 _SUBJECTS = _any_of(
     "subject item case patient participant sample example unit task doc document image record "
-    "specimen target question prompt essay student stimulus instance"
+    "specimen target question prompt essay student stimulus instance article tweet utterance"
 )
 _ID = _any_of("id ids no nr num number name key code")
 
@@ -39,8 +39,26 @@ NOT_A_RATER = re.compile(
     + _any_of(
         "age sex gender height weight site centre center group batch year time duration text total "
         "sum mean average median majority consensus final adjudicated agree agreement match "
-        "difference"
+        "difference visit round wave hospital clinic male female bmi fold split"
     )
+)
+# One such word in a name marks a column that was worked out from the ratings, or is about them.
+DERIVED = re.compile(
+    r"(.* )?"
+    + _any_of(
+        "mean avg average median majority consensus final adjudicated resolved diff difference "
+        "sd std agreement conf prob proba probability complete same correct disagreement conflict"
+    )
+    + r"( .*)?"
+)
+NUMBERED_RATER = re.compile(rf"(.* )?({_RATERS}|r|ann|obs)")  # the stem of reader_1 or kl_r2
+KIND_OF_RATER = re.compile(
+    rf"{RATER.pattern}|"
+    + _any_of("human model llm ai gpt claude gemini llama expert novice crowd senior junior")
+)
+FREQUENCY = re.compile(_any_of("counts? freq frequency n"))
+FOOTER = re.compile(
+    rf"{SUMMARY.pattern}|median|sd|std|stdev|count|icc|(.* )?(kappa|agreements?)|kripp.* alpha"
 )
 
 SHORT_SCALE = 12  # steps
