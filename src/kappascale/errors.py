@@ -35,6 +35,8 @@ def listing(values: Collection[object], most: int = 8) -> str:
 def quoted(value: object, most: int = 60) -> str:
     """One value for a message: control characters escaped, and cut if it is long."""
     text = repr(value)
+    if isinstance(value, frozenset):
+        text = "{" + ", ".join(sorted(map(repr, value))) + "}"
     return text if len(text) <= most else f"{text[: most - 3]}..."
 
 

@@ -1,10 +1,11 @@
 """`kappascale agree`."""
 
+import math
 from typing import Annotated
 
 import typer
 
-from kappascale.cli.options import Coefficient, ConfidenceLevel, Minimum, Weights, require
+from kappascale.cli.options import Coefficient, ConfidenceLevel, Level, Weights, gate, require
 from kappascale.cli.output import Output
 from kappascale.cli.source import Source, option
 
@@ -16,19 +17,20 @@ def run(
     output: Output,
     weights: Weights = None,
     coefficient: Coefficient = None,
-    level: Annotated[
-        str | None,
-        typer.Option(
-            "--level", metavar="LEVEL", help="Lead with alpha: nominal, ordinal, interval or ratio."
-        ),
+    level: Level = None,
+    only: Annotated[
+        bool, typer.Option("--only", metavar="", help="Find only the first coefficient.")
+    ] = False,
+    minimum: Annotated[
+        float | None, gate("Exit with status 1 unless the lower limit is at least X.")
     ] = None,
-    only: Annotated[bool, typer.Option("--only", help="Find the headline alone.")] = False,
-    minimum: Minimum = None,
     confidence_level: ConfidenceLevel = 0.95,
     interval: Annotated[
         str, option(PANEL, "METHOD", "auto, which is score; wald, the textbook one; or bootstrap.")
     ] = "auto",
-    n_resamples: Annotated[int, option(PANEL, "N", "The bootstrap's size; 2000.")] = 2000,
+    n_resamples: Annotated[
+        int, option(PANEL, "N", "The bootstrap's size; by default 2000.")
+    ] = 2000,
     rng: Annotated[int | None, option(PANEL, "SEED", "The bootstrap's seed.")] = None,
     null: Annotated[float, option(PANEL, "X", "Test against this value, not 0.")] = 0.0,
     population: Annotated[
@@ -36,12 +38,17 @@ def run(
     ] = None,
     random_raters: Annotated[
         bool,
-        typer.Option("--random-raters", help="The raters are a sample too.", rich_help_panel=PANEL),
+        typer.Option(
+            "--random-raters",
+            metavar="",
+            help="The raters are a sample too.",
+            rich_help_panel=PANEL,
+        ),
     ] = False,
 ) -> None:
     """How well do the raters agree?
 
-    Lists every coefficient that the data allow, and explains the first. --min gates its lower limit, in every group. For the ICC, give --coefficient icc.
+    Lists every coefficient that the data allow, and explains the first. --min gates its lower limit, in every group. Here --coefficient may also be light, percent or icc.
 
     Example: kappascale agree examples/knee.csv --order none,mild,moderate,severe --weights linear
     """  # noqa: E501
@@ -62,6 +69,7 @@ def run(
         random_raters=random_raters,
     )
     output.show(result, inputs=source.files)
-    for row in result.headlines:
-        where = "" if row.group is None else f" in {row.group!r}"
+    if minimum is not None:
+        row = min(result.headlines, key=lambda row: (not math.isnan(row.ci.low), row.ci.low))
+        where = "" if row.group is None else f" in the weakest group, {row.group!r},"
         require(row.ci.low, minimum, f"{row.title}{where}")

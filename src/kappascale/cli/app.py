@@ -1,6 +1,7 @@
 """The `kappascale` command: its subcommands, and how errors reach the user."""
 
 import inspect
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import is_dataclass
@@ -44,12 +45,14 @@ def show_version(asked: bool) -> None:
 def overview(
     version: Annotated[
         bool,
-        typer.Option("--version", callback=show_version, is_eager=True, help="Show the version."),
+        typer.Option(
+            "--version", metavar="", callback=show_version, is_eager=True, help="Show the version."
+        ),
     ] = False,
 ) -> None:
     """Measure agreement between raters, and design rating scales.
 
-    Example: kappascale agree ratings.csv
+    Example: kappascale agree examples/knee.csv
     """
 
 
@@ -72,7 +75,15 @@ def main(arguments: list[str] | None = None) -> None:
     """Run the command line. Unusable input gets one message and exit status 2."""
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        build(arguments)(arguments, prog_name="kappascale")
+        try:
+            build(arguments)(arguments, prog_name="kappascale")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:  # as under `| head`; Python would try the flush again as it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise SystemExit(1) from None
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None
     except RatingsError as error:
         print(f"kappascale: {as_flags(str(error))}", file=sys.stderr)
         raise SystemExit(2) from None

@@ -28,29 +28,26 @@ def run(
     weights: options.Weights = None,
     coefficient: options.Coefficient = None,
     interval: Annotated[
-        str, typer.Option(metavar="METHOD", help="auto, score, or wald for the textbook tests.")
+        str, typer.Option(metavar="METHOD", help="auto, which is score; or wald, the textbook one.")
     ] = "auto",
     confidence_level: options.ConfidenceLevel = 0.95,
     minimum: Annotated[
         float | None,
-        typer.Option(
-            "--min",
-            metavar="X",
-            help="Exit with status 1 unless the lower limit of the difference is at least X: 0 "
+        options.gate(
+            "Exit with status 1 unless the lower limit of the difference is at least X: 0 "
             "asks for better, and -0.1 for at most 0.1 worse.",
         ),
     ] = None,
 ) -> None:
-    """Test whether one rater, model or group agrees better than another.
+    """Does one rater, model or group agree better than another?
 
     --candidates compares raters on the same subjects, by their agreement with a panel.
 
     --by alone compares groups, such as sites or rounds. With both, each group gets its own.
 
-    Example: kappascale compare labels.csv --candidates model_a,model_b --min 0
-    """
+    Example: kappascale compare examples/evals.jsonl --by criterion --candidates model_a,model_b --weights quadratic --min 0
+    """  # noqa: E501
     from kappascale.diagnosis.comparison import compare
-    from kappascale.present.formats import visible
 
     result = compare(
         source.read(),
@@ -68,7 +65,4 @@ def run(
         )
     output.show(result, inputs=source.files)
     if minimum is not None:
-        gated = f"the difference ({visible(str(result.contrast))})"
-        options.require(result.ci.low, minimum, gated)
-        met = f"--min {minimum:g} is met: the lower limit of {gated} is {result.ci.low:.4f}."
-        typer.echo(met, err=True)
+        options.require(result.ci.low, minimum, f"the difference ({result.contrast})")

@@ -23,7 +23,7 @@ def run(
         float, typer.Option(metavar="X", help="The fall in C below which the curve is flat.")
     ] = 0.02,
 ) -> None:
-    """Show how kappa depends on the number of categories.
+    """How does kappa depend on the number of categories?
 
     With no options, prints Archer and Reccius's table; --plot draws their figures.
 

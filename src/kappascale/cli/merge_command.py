@@ -31,11 +31,11 @@ def run(
     coefficient: Coefficient = None,
     confidence_level: ConfidenceLevel = 0.95,
 ) -> None:
-    """Say which categories, if any, should become one.
+    """Which categories, if any, should I merge?
 
     Shows the best merge of each size, with its kappa corrected for being the best.
 
-    Example: kappascale merge topics.csv --into 4
+    Example: kappascale merge examples/topics.csv --into 4
     """
     from kappascale.design.merging import merge
     from kappascale.present.progress import bar

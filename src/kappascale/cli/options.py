@@ -1,8 +1,11 @@
 """Options that several commands share, so that one meaning has one name."""
 
-from typing import Annotated
+import math
+from typing import Annotated, Any
 
 import typer
+
+from kappascale.errors import RatingsError
 
 Weights = Annotated[
     str | None,
@@ -16,22 +19,37 @@ Coefficient = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="The coefficient: cohen, fleiss, alpha, ac1, conger, scott, light, bp or percent. "
-        "By default, Cohen's kappa for two raters and Fleiss' for more.",
+        help="Such as cohen, fleiss, alpha, ac1, conger, scott or bp. By default, Cohen's kappa "
+        "for two raters and Fleiss' for more.",
     ),
 ]
 ConfidenceLevel = Annotated[float, typer.Option(metavar="LEVEL", help="The level of intervals.")]
-Minimum = Annotated[
-    float | None,
+Level = Annotated[
+    str | None,
     typer.Option(
-        "--min", metavar="X", help="Exit with status 1 unless the lower limit is at least X."
+        "--level",
+        metavar="LEVEL",
+        help="Use Krippendorff's alpha at this level: nominal, ordinal, interval or ratio.",
     ),
 ]
 
 
-def require(low: float, minimum: float | None, what: str) -> None:
-    """The gate of `--min`. An undefined limit fails it."""
-    if minimum is not None and not low >= minimum:
-        found = f"{low:.4f}" if low == low else "undefined"
-        typer.echo(f"--min {minimum:g} is not met: the lower limit of {what} is {found}.", err=True)
+def gate(text: str) -> Any:
+    """The option `--min`, with its help."""
+    return typer.Option("--min", metavar="X", help=text, callback=_checked_minimum)
+
+
+def _checked_minimum(minimum: float | None) -> float | None:
+    if minimum is not None and not (math.isfinite(minimum) and minimum <= 1):
+        raise RatingsError(f"--min must be a number up to 1, such as 0.6, not {minimum:g}.")
+    return minimum
+
+
+def require(low: float, minimum: float, what: str) -> None:
+    """Say whether `--min` is met, and exit with status 1 if not. An undefined limit fails."""
+    from kappascale.present.formats import number, visible
+
+    verdict = f"--min {minimum:g} is {'met' if low >= minimum else 'not met'}"
+    typer.echo(f"{verdict}: the lower limit of {visible(what)} is {number(low, 4)}.", err=True)
+    if not low >= minimum:
         raise typer.Exit(1)

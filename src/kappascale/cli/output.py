@@ -25,7 +25,8 @@ class Output:
     """Where a result goes: to standard output in one format, and perhaps to a picture."""
 
     json: Annotated[
-        bool, typer.Option("--json", help="Short for --format json.", rich_help_panel=PANEL)
+        bool,
+        typer.Option("--json", metavar="", help="Short for --format json.", rich_help_panel=PANEL),
     ] = False
     format: Annotated[
         Literal["text", "json", "markdown", "csv", "latex"] | None,

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from kappascale.cli import lists
-from kappascale.cli.options import Coefficient, ConfidenceLevel, Weights
+from kappascale.cli.options import Coefficient, ConfidenceLevel, Level, Weights
 from kappascale.cli.output import Output
 from kappascale.cli.source import Source
 
@@ -45,26 +45,21 @@ def run(
     ] = None,
     weights: Weights = None,
     coefficient: Coefficient = None,
-    level: Annotated[
-        str | None,
-        typer.Option(
-            "--level", metavar="LEVEL", help="Alpha's: nominal, ordinal, interval, ratio."
-        ),
-    ] = None,
+    level: Level = None,
     confidence_level: ConfidenceLevel = 0.95,
 ) -> None:
-    """Find how many subjects and raters a study needs.
+    """How many subjects and raters do I need?
 
     Simulates the interval that agree will report, from a pilot or from assumed values.
 
     Example: kappascale plan --kappa 0.7 --proportions 0.3,0.7 --width 0.2
 
-    Example: kappascale plan pilot.csv --k 5 --weights quadratic --lower 0.6
+    Example: kappascale plan examples/pilot.csv --k 5 --weights quadratic --lower 0.6
     """
     from kappascale.design.planning import plan
     from kappascale.present.progress import bar
 
-    ratings = source.read() if source.files else None
+    ratings = source.read_if_given()
     with bar("Simulating") as progress:
         result = plan(
             ratings,

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -29,7 +29,7 @@ class Source:
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...",
+            metavar="FILE",
             help="Ratings, as CSV, a workbook, JSON, Parquet, SPSS or Stata; - for standard "
             "input. Several files may each hold one rater.",
             show_default=False,
@@ -70,7 +70,10 @@ class Source:
         str, option(COLUMNS, "RULE", "Repeated ratings: error (the default), first or last.")
     ] = "error"
     transpose: Annotated[
-        bool, typer.Option("--transpose", help="Each row is a rater.", rich_help_panel=COLUMNS)
+        bool,
+        typer.Option(
+            "--transpose", metavar="", help="Each row is a rater.", rich_help_panel=COLUMNS
+        ),
     ] = False
     sheet: Annotated[str | None, option(FILE, "NAME", "The sheet's name or number.")] = None
     header_row: Annotated[
@@ -82,6 +85,15 @@ class Source:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "files", list(self.files or ()))
+
+    def read_if_given(self) -> "Ratings | None":
+        """The ratings, for a command that can do without. Reading options need a file."""
+        if self.files:
+            return self.read()
+        for field in fields(self)[1:]:
+            if getattr(self, field.name) != field.default:
+                raise RatingsError(f"`{field.name}=` says how to read a file, and none was given.")
+        return None
 
     def read(self) -> "Ratings":
         """The ratings in the files."""

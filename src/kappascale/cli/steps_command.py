@@ -24,16 +24,16 @@ def run(
     ] = None,
     confidence_level: ConfidenceLevel = 0.95,
 ) -> None:
-    """Recommend how many steps an ordered scale should have.
+    """How many steps should my ordered scale have?
 
     Fits a model to a pilot, and predicts agreement and information for 2 to 20 steps.
 
-    Example: kappascale steps pilot.csv --order 1..7 --k 3,5
+    Example: kappascale steps examples/pilot.csv --order 1..7 --k 3,5
     """
     from kappascale.design.resolution import steps
     from kappascale.present.progress import bar
 
-    ratings = source.read() if source.files else None
+    ratings = source.read_if_given()
     with bar("Fitting") as progress:
         result = steps(
             ratings,

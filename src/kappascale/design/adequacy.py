@@ -8,6 +8,7 @@ from kappascale.errors import RatingsError, counted
 from kappascale.ratings.model import Ratings
 
 FEWEST_SUBJECTS = 10
+FEWEST_CLUSTERS = 5
 MOST_CATEGORIES = 200
 
 

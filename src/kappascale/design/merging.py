@@ -183,6 +183,7 @@ def _in_order(scale: Scale, groups: Groups) -> bool:
 def _judge(sample: Sample, found: _Findings, recommend: bool) -> None:
     """Weigh the evidence for merging a pair, or say why there can be none."""
     kappa = sample.fit(None, sample.judge).estimate
+    clusters = sample.rows.cluster
     if kappa == 1:
         found.note(sample, "The raters agree perfectly, so no merge can help.")
     elif not kappa > 1e-12:
@@ -193,6 +194,10 @@ def _judge(sample: Sample, found: _Findings, recommend: bool) -> None:
         )
     elif len(sample.used) == 2:
         found.note(sample, "Only two categories are in use, so there is nothing to merge.")
+    elif clusters is not None and len(set(clusters)) < adequacy.FEWEST_CLUSTERS:
+        found.note(
+            sample, f"Under {adequacy.FEWEST_CLUSTERS} clusters cannot tell a gain from luck."
+        )
     elif recommend:
         found.evidence.append(sample.evidence())
     if sample.pilot.n_subjects < advice.SMALL_PILOT:

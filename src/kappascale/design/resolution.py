@@ -152,7 +152,8 @@ def _pilot_notes(ratings: Ratings) -> Iterator[str]:
     patterns, scale = ratings.patterns(), ratings.scale
     if single := patterns.weight @ (patterns.size == 1):
         yield f"Left out {counted(single, 'subject')} with a single rating."
-    if scale.numeric and not scale.declared and len(set(np.diff(scale.labels).round(9))) > 1:
+    gaps = np.diff(np.array(scale.labels if scale.numeric else [], float))
+    if not scale.declared and not np.allclose(gaps, gaps[:1], atol=0):
         yield (
             f"The {len(scale)} values in use are unevenly spaced, and count as {len(scale)} "
             "steps. If the scale has steps that nobody used, list them all with `order=`."

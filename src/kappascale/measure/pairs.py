@@ -75,7 +75,8 @@ class RaterPairs:
     def _cells(self) -> Iterator[tuple[Ints, Ints]]:
         """For every two ratings of one subject: its row, and a key for who chose what."""
         assert self.rows.choices is not None
-        for part in chunks(len(self.rows), int(self.rows.size.mean()) + 1, 2**17):
+        usual_size = int(self.rows.size.sum()) // max(len(self.rows), 1)
+        for part in chunks(len(self.rows), usual_size + 1, 2**17):
             row, choice, _ = cells(self.rows.choices[part])
             row, high = row + part.start, choice * np.int64(self.width)
             for first, second in pairs_within(row):
@@ -132,6 +133,8 @@ class LightFit(Fit):
 
     @cached_property
     def parts(self) -> tuple[Floats, Floats]:
+        if not self.defined.any():
+            return np.full(len(self.rows), np.nan), np.full(len(self.rows), np.nan)
         a, b = self.each.parts
         relative = self.each.theta / self.theta if self.theta else 1.0
         b = b * self.pairs.samples.spread(relative)

@@ -42,6 +42,11 @@ def p_value(p: float) -> str:
     return "" if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
+def p_phrase(p: float) -> str:
+    """A p-value as it stands in a sentence."""
+    return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
+
+
 def label(value: object) -> str:
     """A category, rater, group or subject id as its owner would write it."""
     if isinstance(value, frozenset):

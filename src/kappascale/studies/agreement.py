@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     Row: TypeAlias = Coefficient | IntraclassCorrelation
 
 MOST_RATERS_BY_DEFAULT = 20  # for Conger's and Light's kappas, which follow each rater
+MOST_GROUPS_BY_DEFAULT = 200  # for the same two
 MOST_GROUP_NOTES = 5
 ALPHA = DEFINITIONS["krippendorff_alpha"]
 
@@ -138,7 +139,8 @@ def _allowed(ratings: Ratings) -> tuple[list[Definition], list[str]]:
     """The coefficients to list. With two raters, the multi-rater kappas would only repeat."""
     n_raters, notes = ratings.n_raters or 0, []
     names = ["cohen_kappa", "scott_pi"] if n_raters == 2 else ["fleiss_kappa"]
-    if n_raters > MOST_RATERS_BY_DEFAULT or (n_raters > 2 and ratings.is_lazy):
+    is_large = ratings.is_lazy or len(ratings.groups or ()) > MOST_GROUPS_BY_DEFAULT
+    if n_raters > MOST_RATERS_BY_DEFAULT or (n_raters > 2 and is_large):
         notes.append("Conger's and Light's kappas run here only when `coefficient=` names them.")
     elif n_raters > 2:
         names += ["conger_kappa", "light_kappa"]
@@ -178,7 +180,8 @@ def _intraclass_rows(ratings: Ratings, asked: Inference, only: bool) -> list[Int
 
 
 def _explained(found: list[Row], ratings: Ratings, headline: Definition) -> Explanation | None:
-    explained = headline if headline.model.corrects else default_for(ratings.n_raters)
+    has_identity = headline.model.corrects and not headline.pairwise
+    explained = headline if has_identity else default_for(ratings.n_raters)
     for row in found:
         unweighted = row.weights is None and row.level in (None, "nominal")
         if isinstance(row, Coefficient) and row.name == explained.name and unweighted:

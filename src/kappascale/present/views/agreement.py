@@ -1,6 +1,9 @@
 """The result of `agree`: what was read, the coefficients, and what they mean."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from kappascale.errors import counted
 from kappascale.measure.bands import Band
@@ -10,6 +13,8 @@ from kappascale.present.views.coefficient import statement, table_of
 from kappascale.present.views.reading import echo
 from kappascale.studies.agreement import Agreement
 from kappascale.studies.explanation import Explanation
+
+MOST_GROUPS, LOWEST_GROUPS = 200, 30
 
 
 def outline(result: Agreement) -> list[Block]:
@@ -31,7 +36,7 @@ def findings(result: Agreement) -> list[Block]:
 
 def _all_coefficients(result: Agreement) -> list[Block]:
     rows = result.coefficients
-    table = table_of("", [row.title for row in rows], rows, main=True, **_tests(result))
+    table = table_of("", [row.title for row in rows], rows, main=True, **_tests(rows))
     blocks: list[Block] = [Text(verdict(result), "lead"), replace(table, highlight=0)]
     if result.explanation is not None:
         blocks.append(Text(explanation(result.explanation)))
@@ -41,17 +46,28 @@ def _all_coefficients(result: Agreement) -> list[Block]:
 
 
 def _by_group(result: Agreement) -> list[Block]:
-    rows = result.headlines
+    rows, title = shown_groups(result)
     heading, names = " / ".join(result.data.by) or "group", [label(row.group) for row in rows]
     subjects = [f"{row.n_subjects:,}" for row in rows]
-    table: Table = table_of(heading, names, rows, True, subjects=subjects, **_tests(result))
-    return [Text(f"{result.headline.title}, in each group", "lead"), table]
+    table: Table = table_of(heading, names, rows, True, subjects=subjects, **_tests(rows))
+    blocks: list[Block] = [Text(title, "lead"), table]
+    if len(rows) < len(result.headlines):
+        blocks.append(Text("Every group is in the CSV and JSON output.", "context"))
+    return blocks
 
 
-def _tests(result: Agreement) -> dict[str, list[str]]:
+def shown_groups(result: Agreement) -> tuple[Sequence[Any], str]:
+    """Each group's headline, or of very many the lowest, and a title that says which."""
+    rows, title = result.headlines, result.headline.title
+    if len(rows) <= MOST_GROUPS:
+        return rows, f"{title}, in each group"
+    lowest = sorted(rows, key=lambda row: (math.isnan(row.estimate), row.estimate))
+    return lowest[:LOWEST_GROUPS], f"{title}, in the {LOWEST_GROUPS} lowest of {len(rows):,} groups"
+
+
+def _tests(rows: Sequence[Any]) -> dict[str, list[str]]:
     """A column of p-values, if a test was asked for. Few readers need the test of zero."""
-    null = getattr(result.headline, "null", 0)
-    rows = result.headlines if result.data.groups else result.coefficients
+    null = getattr(rows[0], "null", 0)
     return {f"p vs {null:g}": [p_value(row.p_value) for row in rows]} if null else {}
 
 

@@ -6,7 +6,15 @@ from collections import defaultdict
 from kappascale.diagnosis.candidates import CandidateComparison
 from kappascale.diagnosis.pairing import Compared
 from kappascale.present.blocks import Block, Table, Text, notes
-from kappascale.present.formats import interval_heading, label, limits, number, p_value, percent
+from kappascale.present.formats import (
+    interval_heading,
+    label,
+    limits,
+    number,
+    p_phrase,
+    p_value,
+    percent,
+)
 from kappascale.present.views.reading import echo, names
 
 
@@ -31,11 +39,6 @@ def difference(result: Compared) -> str:
         return f"{stated}."
     interval = f"{interval_heading(result.ci.confidence_level)} {limits(result.ci)}"
     return f"{stated} ({interval}, {p_phrase(result.p_value)})."
-
-
-def p_phrase(p: float) -> str:
-    """A p-value as it stands in a sentence."""
-    return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
 
 
 def _verdict(result: CandidateComparison) -> str:

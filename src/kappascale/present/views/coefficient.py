@@ -1,18 +1,19 @@
 """One coefficient, and the table that several make."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 from kappascale.errors import counted
 from kappascale.measure.evaluation import Coefficient
 from kappascale.present.blocks import Block, Table, Text, notes
-from kappascale.present.formats import interval_heading, limits, number, p_value, percent
+from kappascale.present.formats import interval_heading, limits, number, p_phrase, percent
 
 
 def outline(result: Coefficient) -> list[Block]:
     facts = [f"Standard error {number(result.se)}", counted(result.n_subjects, "subject")]
-    if tested := p_value(result.p_value):
-        facts.append(f"p {tested if '<' in tested else '= ' + tested} against {result.null:g}")
+    if not math.isnan(result.p_value):
+        facts.append(f"{p_phrase(result.p_value)} against {result.null:g}")
     agreement = f"Observed agreement {percent(result.observed)}, by chance {percent(result.chance)}"
     details = Text(f"{', '.join(facts)}. {agreement}.", "context")
     return [Text(statement(result), "lead"), details, *notes(result.notes)]

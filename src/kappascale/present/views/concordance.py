@@ -1,18 +1,20 @@
 """Kendall's W and its test."""
 
+import math
+
 from kappascale.errors import counted
 from kappascale.measure.concordance import Concordance
 from kappascale.present.blocks import Block, Text, notes
-from kappascale.present.formats import number, p_value
+from kappascale.present.formats import number, p_phrase
 from kappascale.present.views.coefficient import statement
 
 
 def outline(result: Concordance) -> list[Block]:
     details = f"{counted(result.n_subjects, 'subject')}, {result.n_raters:,} raters."
-    if p := p_value(result.p_value):
+    if not math.isnan(result.p_value):
         details += (
             f" Corrected for ties. Random rankings would give about {1 / result.n_raters:.2f}: "
             f"chi-square {number(result.chi2, 1)} on {result.df:,} degrees of freedom, "
-            f"p {p if '<' in p else '= ' + p}."
+            f"{p_phrase(result.p_value)}."
         )
     return [Text(statement(result), "lead"), Text(details, "context"), *notes(result.notes)]

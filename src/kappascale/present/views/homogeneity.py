@@ -5,8 +5,8 @@ import math
 from kappascale.diagnosis.homogeneity import GroupComparison
 from kappascale.errors import counted
 from kappascale.present.blocks import Block, Table, Text, notes
-from kappascale.present.formats import interval_heading, label, limits, number
-from kappascale.present.views.candidates import difference, p_phrase
+from kappascale.present.formats import interval_heading, label, limits, number, p_phrase
+from kappascale.present.views.candidates import difference
 from kappascale.present.views.reading import echo
 
 
