@@ -251,7 +251,7 @@ def test_a_hopeless_pilot_gets_a_sentence(rows, sentence):
         ({"into": 5}, "fewer than the scale's 5"),
         ({"into": 2.5}, "whole number"),
         ({"into": 2, "groups": [[0, 1]]}, "not both"),
-        ({"groups": [[0, 9]]}, "not on the scale"),
+        ({"groups": [[0, 9]]}, "no category 9"),
         ({"groups": [range(5)]}, "at least two groups"),
         ({"groups": [[0, 2]], "weights": "linear"}, "not neighbours"),
         ({"min_share": 5}, "from 0 to 0.5"),

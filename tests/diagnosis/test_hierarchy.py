@@ -67,7 +67,7 @@ def test_forgiving_everything_is_undefined():
         ({"weights": "linear"}, "lists the levels"),
         ({"weights": [None]}, "two or more levels"),
         ({"forgive": [0, 1]}, "lists of categories"),
-        ({"forgive": [[0, 9]]}, "not on the scale"),
+        ({"forgive": [[0, 9]]}, "no category 9"),
         ({"forgive": [[0, 1]], "weights": [None]}, "not both"),
     ],
 )

@@ -132,8 +132,23 @@ def test_random_raters_add_the_jackknife_over_raters(name):
 def test_another_null_value_uses_the_standard_error():
     result = ks.cohen_kappa(ks.Ratings.from_table([[20, 5], [10, 15]]), null=0.2)
     assert result.p_value == pytest.approx(2 * stats.norm.sf(0.2 / 0.126996), rel=1e-5)
-    doubtful = ks.cohen_kappa(ks.Ratings.from_table([[10, 1], [0, 9]]), null=0.65)
-    assert "Trust the interval" in doubtful.notes[0]
+    few = ks.Ratings.from_table([[10, 1], [0, 9]])
+    assert ks.cohen_kappa(few, null=0.65, interval="wald").p_value < 0.05
+    assert ks.cohen_kappa(few, null=0.65).p_value > 0.05
+
+
+def test_a_rare_category_does_not_make_chance_agreement_significant():
+    rare = (np.random.default_rng(0).random((40_000, 3)) < 0.05).astype(int)
+    samples = {"sample": np.arange(40_000) // 100, **dict(enumerate(rare.T))}
+    for name in ("alpha", "conger"):
+        results = ks.agree(samples, by="sample", coefficient=name, only=True).coefficients
+        assert np.mean([result.p_value < 0.05 for result in results]) < 0.06
+
+
+def test_limits_stay_in_the_coefficients_range():
+    matrix = ks.Ratings.from_wide([[1, 1, 2], [2, 2, 1], [1, 1, 3], [1, 2, 3]])
+    assert ks.percent_agreement(matrix, random_raters=True).ci.low == 0
+    assert ks.fleiss_kappa(matrix, random_raters=True).ci.low == -1
 
 
 def test_unequal_numbers_of_ratings_have_no_null_variance():

@@ -19,7 +19,7 @@ def test_ids_survive_and_whatever_is_left_out_is_said():
     assert "1 rater with no rating: 'c'" in ratings.notes[0]
     assert "1 subject with no rating" in ratings.notes[1]
     assert ks.cohen_kappa(ratings).notes[:2] == ratings.notes
-    assert Ratings.from_wide(FRAME.set_index("id")).subjects == list("pqrs")
+    assert Ratings.from_wide(FRAME.set_index("id")).subjects == list("pqs")
     assert Ratings.from_wide(FRAME, raters=["b", "a"]).summary.ignored == ("id", "c")
 
 
@@ -135,3 +135,23 @@ def test_a_blank_id_among_very_many_is_no_subject(container):
     frame = container({"subject": ids, "rater": [1] * len(ids), "rating": [1] * len(ids)})
     with pytest.raises(ks.RatingsError, match="no subject id in row 140000"):
         Ratings.from_long(frame)
+
+
+def test_later_options_keep_the_scores_and_forget_unused_categories():
+    matrix = np.array([[1, 2, 3], [2, 2, 7], [3, 10, 1], [10, 10, 2], [1, 1, 1]])
+    ranked = Ratings.from_wide(matrix[:, :2], scores="ranks")
+    want = ks.cohen_kappa(ranked, weights="quadratic").estimate
+    assert ks.cohen_kappa(ranked, weights="quadratic", missing=99).estimate == want
+    chosen = ks.gwet_ac(Ratings.from_wide(matrix), raters=[0, 1])
+    assert chosen.estimate == ks.gwet_ac(matrix[:, :2]).estimate
+
+
+def test_rows_keep_their_ids_when_an_empty_one_is_left_out():
+    frame = FRAME[["a", "b"]].assign(site=1)
+    assert Ratings.from_wide(frame, by="site").subjects == [1, 2, 4]
+    assert Ratings.from_wide(frame.set_axis(list("wxyz")), by="site").subjects == list("wxz")
+
+
+def test_a_named_index_is_the_subject():
+    with pytest.raises(ks.RatingsError, match="'p' appears more than once"):
+        Ratings.from_wide(pd.concat([FRAME] * 2).set_index("id"))

@@ -10,7 +10,6 @@ import numpy as np
 
 from kappascale.errors import RatingsError, counted, quoted
 from kappascale.measure.catalogue import Definition, default_for, definition_of, title_of
-from kappascale.measure.coefficients import refuse_groups
 from kappascale.measure.estimator import Fit
 from kappascale.measure.evaluation import evaluate
 from kappascale.measure.inference import Inference, bessel_factor
@@ -93,7 +92,7 @@ def hierarchical_kappa(
     """
     asked = Inference(confidence_level=confidence_level)
     ratings = as_ratings(ratings, second, **options)
-    refuse_groups(ratings)
+    ratings.refuse_groups()
     definition = definition_of(coefficient) if coefficient else default_for(ratings.n_raters)
     named = _weight_sets(ratings.scale, forgive, weights)
     fits = _nested_fits(definition, ratings, [weights for _, weights in named])

@@ -10,7 +10,7 @@ from kappascale.files.cells import Cells
 from kappascale.files.formats import File
 from kappascale.files.options import Options
 from kappascale.files.roles import NoRatersError
-from kappascale.ratings.containers import as_list
+from kappascale.ratings.labels import as_list
 from kappascale.ratings.model import Ratings
 from kappascale.ratings.scale import Declaration, Scores
 

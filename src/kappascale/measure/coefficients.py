@@ -17,7 +17,6 @@ order, categories, missing, scores, subject, raters, cluster, duplicates
 from dataclasses import replace
 from typing import Any, Unpack
 
-from kappascale.errors import RatingsError
 from kappascale.measure.catalogue import DEFINITIONS
 from kappascale.measure.evaluation import Coefficient, evaluate
 from kappascale.measure.inference import Inference, InferenceOptions
@@ -43,17 +42,11 @@ def prepare(data: Any, second: Any, options: Any) -> tuple[Ratings, Inference]:
     return as_ratings(data, second, **options), Inference(**asked)
 
 
-def refuse_groups(ratings: Ratings) -> None:
-    """A function with a single result cannot take grouped ratings."""
-    if ratings.group is not None:
-        raise RatingsError("These ratings have groups. `agree` gives a result for each group.")
-
-
 def _single(
     name: str, data: Any, second: Any, weights: Weights, options: Any, level: str | None = None
 ) -> Coefficient:
     ratings, asked = prepare(data, second, options)
-    refuse_groups(ratings)
+    ratings.refuse_groups()
     definition = DEFINITIONS[name]
     [result] = evaluate(definition, ratings, asked, weights, level)
     notes = ratings.notes_from(ratings.patterns(definition.model.needs_raters))

@@ -10,7 +10,6 @@ import numpy as np
 from kappascale.errors import RatingsError, counted
 from kappascale.measure.catalogue import DEFINITIONS
 from kappascale.measure.chance import Pooled
-from kappascale.measure.coefficients import refuse_groups
 from kappascale.measure.distances import MidRanks, Quadratic
 from kappascale.measure.estimator import Fit
 from kappascale.measure.inference import Inference, uncertainty
@@ -106,7 +105,7 @@ def kendall_w(
 
     asked = Inference(confidence_level=confidence_level)
     ratings = as_ratings(ratings, second, **options)
-    refuse_groups(ratings)
+    ratings.refuse_groups()
     ratings.scale.need_positions("Kendall's W")
     rows = ratings.patterns(raters=True)
     if (m := rows.n_raters) < 2:

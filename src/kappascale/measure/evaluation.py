@@ -13,7 +13,7 @@ from kappascale.measure.catalogue import Definition, title_of
 from kappascale.measure.cautions import by_sample, cautions
 from kappascale.measure.distances import Distance
 from kappascale.measure.inference import Inference
-from kappascale.measure.quantiles import two_sided_p
+from kappascale.measure.quantiles import two_sided_p, z_for
 from kappascale.measure.samples import Grouped, Samples
 from kappascale.measure.weights import Weights, distance_for, name_of
 from kappascale.ratings.arrays import WIDEST_DENSE, Ints
@@ -132,23 +132,24 @@ def _described(
         observed, chance, fit.n_subjects,
     )  # fmt: skip
     tested = definition.model.corrects or asked.null != 0
+    level, is_score = asked.confidence_level, asked.method == "score"
     for numbers, notes in zip(samples, cautions(fit, ratings, batch.categories), strict=True):
         estimate, se, low, high, test_se, df, p_o, p_c, n = numbers
         p_value = math.nan
         if tested and test_se > 1e-12:
             p_value = two_sided_p((estimate - asked.null) / test_se, df)
-        if asked.null and p_value < 1 - asked.confidence_level and low <= asked.null <= high:
-            notes.append(
-                f"The test rejects {asked.null:g}, but the interval holds it. Trust the interval: "
-                "the test rejects too readily in small samples."
-            )
+        if test_se == se and p_value < 1 - level and low <= asked.null <= high and is_score:
+            # Few disagreements make the standard error too small, which the interval allows for.
+            arm = estimate - low if asked.null < estimate else high - estimate
+            p_value = two_sided_p(z_for(level) * (estimate - asked.null) / arm)
+            notes.append("The p-value follows the interval: the standard error is too small here.")
         if high - low < 1e-12 and asked.population is None:
             notes.append('This interval has no width here. `interval="score"` gives one that has.')
         if estimate == estimate and se != se and n > 1:
             notes.append("There are too few clusters or raters for a standard error.")
         if found.n_undefined_resamples:
             notes.append(f"Left out {counted(found.n_undefined_resamples, 'undefined resample')}.")
-        ci = Interval(low, high, asked.confidence_level, asked.method)
+        ci = Interval(low, high, level, asked.method)
         yield estimate, se, ci, p_value, asked.null, p_o, p_c, round(n), tuple(notes)
 
 

@@ -161,6 +161,7 @@ def with_random_raters(
     se = math.sqrt(found.se**2 + between_raters)
     df = (n - 1) * (se**2 / between_raters) ** 2 if between_raters > 1e-24 else math.inf
     arm = t_for(asked.confidence_level, min(df, 1e9)) * math.sqrt(between_raters)
-    low = fit.estimate - math.hypot(fit.estimate - found.low, arm)
+    floor = min(found.low, -1.0) if definition.model.corrects else 0.0
+    low = max(fit.estimate - math.hypot(fit.estimate - found.low, arm), floor)
     high = min(fit.estimate + math.hypot(found.high - fit.estimate, arm), 1.0)
     return Uncertainty(se, low, high, se, min(df, found.test_df))

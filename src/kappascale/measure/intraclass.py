@@ -10,7 +10,6 @@ import numpy as np
 from kappascale.errors import RatingsError, check_choice
 from kappascale.measure.anova import Anova, Complete, Measurements, measurements_of
 from kappascale.measure.catalogue import DEFINITIONS
-from kappascale.measure.coefficients import refuse_groups
 from kappascale.measure.differences import Differences, differences_of
 from kappascale.measure.inference import Inference
 from kappascale.measure.samples import over
@@ -120,7 +119,7 @@ def icc(
     if second is None and not options and (plain := _plain_numbers(ratings)):
         return _in_each_form(*plain, [form], asked)[0]
     ratings = as_ratings(ratings, second, **options)
-    refuse_groups(ratings)
+    ratings.refuse_groups()
     [result] = intraclass_correlations(ratings, [form], asked)
     return replace(result, notes=ratings.notes + result.notes)
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from kappascale.errors import RatingsError, check_choice, check_proportion, counted
 from kappascale.measure.chance import Margins
-from kappascale.measure.coefficients import refuse_groups
 from kappascale.measure.inference import bessel_factor
 from kappascale.measure.quantiles import t_for, two_sided_p, z_for
 from kappascale.measure.samples import Weighted, over
@@ -86,7 +85,7 @@ def majority_kappa(
     check_choice("margins", margins, ("auto", "own", "pooled"))
     check_proportion("confidence_level", confidence_level)
     ratings = as_ratings(ratings, **options)
-    refuse_groups(ratings)
+    ratings.refuse_groups()
     m = _majority(at_least, round(ratings.patterns().size.max()))
     own = _has_own_margins(ratings, m, margins)
     rows = ratings.patterns(raters=own)

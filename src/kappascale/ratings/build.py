@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ from kappascale.ratings.arrays import Floats, Ints, chunks, code_type, translate
 from kappascale.ratings.coding import Coded, Locate, on_one_scale, row_number
 from kappascale.ratings.encoding import Column, encode
 from kappascale.ratings.keys import a_row_of_each, check_filled, in_order, key_of
-from kappascale.ratings.model import Ratings, place_of
+from kappascale.ratings.labels import place_of
+from kappascale.ratings.model import Ratings
 from kappascale.ratings.repeats import DUPLICATE_RULES, REMEDY, without_repeats
 from kappascale.ratings.scale import Declaration
 from kappascale.ratings.sources import Counts, Entries, Grid
@@ -220,7 +222,11 @@ def _with_keys(
         kept, notes = without_repeats(row.codes, rated, duplicates, describe, "row")
     if unrated := len(rated) - int(rated.sum()):
         notes += (f"Left out {counted(unrated, 'subject')} with no rating.",)
-    return ratings if kept.all() else ratings.take(np.flatnonzero(kept)).with_origin(notes)
+    if kept.all():
+        return ratings
+    if ids is None:  # rows keep their numbers
+        ratings = replace(ratings, ids=Column(np.arange(len(kept)), np.arange(1, len(kept) + 1)))
+    return ratings.take(np.flatnonzero(kept)).with_origin(notes)
 
 
 def _chosen(

@@ -9,9 +9,9 @@ import numpy as np
 from kappascale.errors import RatingsError, listing
 from kappascale.ratings import build, guards
 from kappascale.ratings.arrays import Floats
-from kappascale.ratings.containers import Columns, as_list, check_aligned, columns_of, lazy_frame
+from kappascale.ratings.containers import Columns, check_aligned, columns_of, lazy_frame
 from kappascale.ratings.encoding import Column, encode, encode_together
-from kappascale.ratings.labels import is_number, loose
+from kappascale.ratings.labels import as_list, is_number, loose
 from kappascale.ratings.model import Ratings, WideOptions
 from kappascale.ratings.scale import Declaration
 
@@ -27,10 +27,12 @@ def as_ratings(data: Any, second: Any = None, **options: Unpack[WideOptions]) ->
         return _from_vectors(data, second, given)
     if not isinstance(data, Ratings):
         return from_wide(data, bare=True, **given)
+    if not given:
+        return data
     if "raters" in given:
         data = data.select(as_list(given.pop("raters")))
     _refuse_column_options(given, "when the ratings are read or built")
-    ratings: Ratings = data.rescale(Declaration(**given)) if given else data
+    ratings: Ratings = data.rescale(Declaration(**given))
     return ratings
 
 
@@ -82,9 +84,11 @@ def from_wide(
     keys: dict[str, Any] = {
         role: [table.column(j) for j in places] for role, places in roles.items()
     }
+    keys["subject"] = keys["subject"] or table.named_index()
     ratings = build.wide(columns, names, said, duplicates=duplicates, **keys)
-    if table.index is not None and not subject and len(table.index) == ratings.local().n_rows:
-        ratings = replace(ratings, ids=Column(np.arange(len(table.index)), table.index))
+    if table.index is not None and not keys["subject"]:
+        rows = np.arange(len(table.index)) if ratings.ids is None else ratings.ids.codes
+        ratings = replace(ratings, ids=Column(rows, table.index))
     ignored = sorted(set(free) - set(places))
     return _naming(ratings, table, ignored=ignored, **roles) if taken or ignored else ratings
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from kappascale.errors import RatingsError, listing, quoted
 from kappascale.ratings.encoding import Column, encode, encode_together, library_of
-from kappascale.ratings.model import place_of
+from kappascale.ratings.labels import as_list, place_of
 
 
 @dataclass(frozen=True)
@@ -27,16 +27,15 @@ class Columns:
         """Where one column, or each of several, is."""
         return [place_of(name, self.names, "column") for name in as_list(names)]
 
+    def named_index(self) -> list[Any]:
+        """The levels of a pandas index that its owner has named, which makes it subject ids."""
+        names = getattr(self.index, "names", [None])
+        return [] if None in names else [*map(self.index.get_level_values, range(len(names)))]
+
     def encoded(self, places: list[int]) -> list[Column]:
         """These columns as codes."""
         block = self.block(places) if places else None
         return encode_together([*map(self.column, places)]) if block is None else [encode(block)]
-
-
-def as_list(names: Any) -> list[Any]:
-    """None, one name or several, as a list."""
-    several = isinstance(names, Iterable) and not isinstance(names, str)
-    return list(names) if several else [] if names is None else [names]
 
 
 def lazy_frame(data: Any) -> Any:

@@ -3,9 +3,12 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import Any
+
+from kappascale.errors import RatingsError, listing, quoted
 
 MISSING_MARKERS = frozenset(
     {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "missing", ".", "-", "--", "–", "—", "?"}
@@ -60,3 +63,19 @@ def natural(label: Any) -> tuple[int, Any]:
         return 0, label
     text = repr(sorted(map(str, label))) if isinstance(label, frozenset) else str(label)
     return 1, (_DIGITS.sub(lambda digits: digits[0].zfill(20), text.casefold()), text)
+
+
+def place_of(name: Any, names: Sequence[Any], what: str) -> int:
+    """Where `name` is among `names`, however it is spelt."""
+    if name in names:
+        return names.index(name)
+    matches = [place for place, known in enumerate(names) if loose(known) == loose(name)]
+    if len(matches) != 1:
+        raise RatingsError(f"There is no {what} {quoted(name)}. Choose from {listing(names)}.")
+    return matches[0]
+
+
+def as_list(given: Any) -> list[Any]:
+    """None, one value or several, as a list."""
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return list(given) if several else [] if given is None else [given]

@@ -18,8 +18,8 @@ from kappascale.errors import RatingsError, counted, quoted
 from kappascale.ratings.arrays import Floats, Ints, tabulate
 from kappascale.ratings.coding import on_one_scale
 from kappascale.ratings.encoding import Column
-from kappascale.ratings.labels import is_blank, natural
-from kappascale.ratings.model import Ratings, place_of
+from kappascale.ratings.labels import is_blank, natural, place_of
+from kappascale.ratings.model import Ratings
 from kappascale.ratings.patterns import Patterns
 from kappascale.ratings.reduction import one_row_each
 from kappascale.ratings.scale import Declaration

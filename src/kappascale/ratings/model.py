@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from kappascale.errors import RatingsError, counted, listing, quoted
+from kappascale.errors import RatingsError, counted
 from kappascale.ratings import reduction
 from kappascale.ratings.arrays import Ints
 from kappascale.ratings.coding import on_one_scale
 from kappascale.ratings.encoding import Column
-from kappascale.ratings.labels import loose
+from kappascale.ratings.labels import loose, place_of
 from kappascale.ratings.patterns import Patterns
 from kappascale.ratings.regrouping import merged_scale
 from kappascale.ratings.scale import Declaration, Scale, ScaleOptions
@@ -208,6 +208,11 @@ class Ratings:
             )
         return self.source
 
+    def refuse_groups(self) -> None:
+        """A function with a single result cannot take grouped ratings."""
+        if self.group is not None:
+            raise RatingsError("These ratings have groups. `agree` gives a result for each group.")
+
     def rater_index(self, name: Any) -> int:
         """The place of a rater in `raters`."""
         if self.raters is None:
@@ -256,14 +261,25 @@ class Ratings:
 
     def rescale(self, said: Declaration) -> Ratings:
         """The same ratings under another declaration of their scale."""
-        patterns = self.patterns()
-        in_use = np.where(patterns.weight @ patterns.counts > 0, np.arange(len(self.scale)), -1)
+        patterns, in_use = self.patterns(), np.arange(len(self.scale))
+        keeps_positions = said.labels is None and said.scores is None
         if said.labels is None and self.scale.declared:
             gaps = {loose(marker) for marker in said.markers}
             kept = [label for label in self.categories if loose(label) not in gaps]
-            said = replace(said, **{"order" if self.scale.ordered else "categories": kept})  # type: ignore[arg-type]
+            said = (
+                replace(said, order=kept) if self.scale.ordered else replace(said, categories=kept)
+            )
+        else:
+            in_use[patterns.weight @ patterns.counts == 0] = -1
         coded = on_one_scale([Column(in_use, self.scale.labels)], said, lambda _: "the ratings")
-        return self.recode(coded.scale, coded.codes[0]).with_origin(coded.notes)
+        scale, lookup = coded.scale, coded.codes[0]
+        if keeps_positions and self.scale.positions is not None and scale.positions is not None:
+            positions = scale.positions.copy()
+            positions[lookup[lookup >= 0]] = self.scale.positions[lookup >= 0]
+            scale = replace(scale, positions=positions)
+        if not len(scale):
+            raise RatingsError("There are no ratings.")
+        return self.recode(scale, lookup).with_origin(coded.notes)
 
     def with_origin(self, notes: Sequence[str] = (), **facts: Any) -> Ratings:
         """The same ratings, with more facts of `Origin` and with `notes` before its own."""
@@ -277,13 +293,3 @@ class Ratings:
             f"{counted(self.n_ratings, 'rating')}, "
             f"{counted(len(self.scale), 'category', 'categories')}>"
         )
-
-
-def place_of(name: Any, names: Sequence[Any], what: str) -> int:
-    """Where `name` is among `names`, however it is spelt."""
-    if name in names:
-        return names.index(name)
-    matches = [place for place, known in enumerate(names) if loose(known) == loose(name)]
-    if len(matches) != 1:
-        raise RatingsError(f"There is no {what} {quoted(name)}. Choose from {listing(names)}.")
-    return matches[0]

@@ -10,7 +10,7 @@ import numpy as np
 from kappascale.errors import RatingsError, check_choice, listing, quoted
 from kappascale.ratings.arrays import Floats
 from kappascale.ratings.encoding import python_value
-from kappascale.ratings.labels import is_blank, is_number, loose, natural
+from kappascale.ratings.labels import as_list, is_blank, is_number, loose, natural, place_of
 
 Scores = Literal["values", "ranks"] | Mapping[Any, float]
 LARGEST_VALUE = 1e150  # its square must still be a float
@@ -67,8 +67,7 @@ class Declaration:
     @property
     def markers(self) -> list[Any]:
         """The extra markers of a gap."""
-        several = isinstance(self.missing, Iterable) and not isinstance(self.missing, str)
-        return list(self.missing) if several else [] if self.missing is None else [self.missing]
+        return as_list(self.missing)
 
 
 def _listed(option: str, given: Any) -> tuple[Any, ...]:
@@ -121,12 +120,7 @@ class Scale:
 
     def index(self, label: Any) -> int:
         """The code of a category, however it is spelt."""
-        if label in self.categories:
-            return self.categories.index(label)
-        matches = [c for c, known in enumerate(self.categories) if loose(known) == loose(label)]
-        if len(matches) != 1:
-            raise RatingsError(f"{quoted(label)} is not on the scale: {listing(self.categories)}.")
-        return matches[0]
+        return place_of(label, self.categories, "category")
 
 
 def positions_of(labels: Collection[Any], scores: Scores | None) -> Floats:
