@@ -42,6 +42,7 @@ FILES = {
     "texts and dates": long("text,coder,label,at", lambda i, r, x: f"t{i},{r},{x},2024-01-02"),
     "row ids": long("id,text,coder,label", lambda i, r, x: f"{i}{r},t{i},{r},{x}"),
     "rated as correct": long("item,judge,correct", lambda i, r, x: f"{i},{r},{x}"),
+    "working at the side": wide("id,a,b,,", lambda i, a, b: f"{i},{a},{b}" + ",1,0" * (i < 3)),
     "nested annotations": wide("", nested),
 }
 
@@ -96,3 +97,41 @@ def test_a_table_with_other_names_on_each_side_is_refused(read):
 def test_two_spellings_of_one_scale_get_a_note(read, second, note):
     text = wide("id,rater1,rater2", lambda i, a, b: f"{i},{['no', 'yes'][a]},{second[b]}")
     assert any(note in found for found in read(text).notes)
+
+
+def test_a_subjects_category_is_not_taken_for_its_rating(read, either_engine):
+    text = long("item,category,coder,tone", lambda i, r, x: f"{i},t{i % 3},{r},{x}")
+    with pytest.raises(ks.RatingsError, match="one of 'tone', 'category'"):
+        read(text)
+    assert ks.cohen_kappa(read(text, rating="tone")).estimate == pytest.approx(0.4)
+
+
+def test_a_form_with_more_raters_than_cases(read):
+    rows = "".join(f"{i},{i % 9},1,2,{2 + i % 2},3\n" for i in range(20))
+    text = "participant,Experience,Case 1,Case 2,Case 3,Case 4\n" + rows
+    with pytest.raises(ks.RatingsError, match="named like subjects"):
+        read(text)
+    found = read(text, transpose=True).summary
+    assert (found.n_subjects, len(found.raters), found.ignored) == (4, 20, ("Experience",))
+
+
+def test_lists_saved_by_a_data_frame_are_sets(read):
+    row = """"['x', 'y']","['y', 'x']"\n['x'],['x']\n[],[]\n"""
+    assert ks.cohen_kappa(read("rater1,rater2\n" + row * 4)).estimate == 1
+
+
+def test_labels_with_a_separator_get_a_note(read):
+    text = "rater1,rater2\n" + "x; y,y; x\nx,x\ny,y\n" * 4
+    assert "label_separator" in read(text).notes[0]
+    assert ks.cohen_kappa(read(text, label_separator=";")).estimate == 1
+
+
+def test_unlabelled_totals_get_a_note(read):
+    assert "last row" in read(wide("a,b", lambda i, a, b: f"{a},{b}") + "25,30\n").notes[0]
+
+
+def test_one_file_a_rater_with_several_questions_names_the_remedy(saved):
+    paths = [saved(PLAIN, name) for name in ("x.csv", "y.csv")]
+    with pytest.raises(ks.RatingsError, match="`rating=` one of 'a', 'b'"):
+        ks.read(paths)
+    assert ks.cohen_kappa(ks.read(paths, rating="a")).estimate == 1

@@ -29,6 +29,8 @@ def about(groups: list[list[Profile]], raters: list[Profile]) -> Iterator[str]:
             yield f"Ignored {names}, on another scale, which may hold ratings too. {REMEDY}"
     if odd := _outsiders(raters):
         yield f"Read {listing(odd)} as ratings, but it may be something else. {REMEDY}"
+    if all(map(_ends_apart, raters)):
+        yield "The last row's values occur nowhere else. If it holds totals or means, delete it."
     if _form_a_grid([words(p.name) for p in raters]):
         yield f"The columns' names suggest several questions, which should not be mixed. {REMEDY}"
 
@@ -58,8 +60,14 @@ def _outsiders(raters: list[Profile]) -> list[str]:
     return [p.name for p in filled if not 0.6 * usual < len(p.counts) < usual / 0.6]
 
 
+def _ends_apart(column: Profile) -> bool:
+    """Whether a column of a few much-used numbers ends in one of its own."""
+    is_short = bool(column.numbers) and 5 * len(column.counts) <= len(column.values)
+    return is_short and column.counts[column.values[-1]] == 1
+
+
 def _form_a_grid(names: list[str]) -> bool:
     """Whether names cross raters with questions, as in a_style, a_safety, b_style, b_safety."""
     starts, _, ends = map(set, zip(*(name.rpartition(" ") for name in names), strict=True))
-    is_grid = min(len(starts), len(ends)) > 1 and len(starts) * len(ends) == len(names)
+    is_grid = min(len(starts), len(ends)) > 1 and len(names) > 0.75 * len(starts) * len(ends)
     return is_grid and not all(map(KIND_OF_RATER.fullmatch, starts))

@@ -20,6 +20,8 @@ from kappascale.ratings.labels import loose, natural
 from kappascale.ratings.scale import Declaration
 
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+QUOTED = "'[^']*'|\"[^\"]*\""
+PRINTED_LIST = re.compile(rf"\[(?:(?:{QUOTED})(?:, ?)?)*\]")  # as a data frame saves ['a', 'b']
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,8 @@ def _without_gaps(tally: Counter[Hashable], options: Options) -> tuple[list[Hash
 
 def _members(cell: Hashable, separator: str | None) -> list[str]:
     text = cell if isinstance(cell, str) else trimmed(cell)
+    if isinstance(text, str) and text[:1] == "[" and PRINTED_LIST.fullmatch(text):
+        return sorted(item[1:-1] for item in re.findall(QUOTED, text) if item[1:-1].strip())
     if isinstance(text, str):
         return [text] if separator is None else [t for t in text.split(separator) if t.strip()]
     return sorted(member for member in text or () if member.strip())

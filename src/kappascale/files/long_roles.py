@@ -9,7 +9,7 @@ from kappascale.files.profiles import Profile, groups
 from kappascale.files.roles import Roles, declared, only, sampled
 from kappascale.files.vocabulary import INDEX, NOT_A_RATER, RATER, RATING, SUBJECT, called, words
 
-MOST_COMPARED = 20_000  # rows
+MOST_COMPARED = 5_000  # rows
 
 
 def is_long(table: Cells, options: Options) -> bool:
@@ -53,7 +53,27 @@ def long(table: Cells, options: Options) -> Roles:
         rest = [p.name for p in sampled(table, rest, options) if not p.is_date]
         repeating = [name for name in rest if not _is_distinct(table[name])]
         roles = replace(roles, subject=[only(repeating or rest, "subject", table)])
+    if not options.rating:
+        _check_varies(table, roles, options)
     return roles
+
+
+def _check_varies(table: Cells, roles: Roles, options: Options) -> None:
+    """Refuse a `category` that describes the subject, where raters differ in another column."""
+    others = [n for n in roles.others(table) if not called(NOT_A_RATER, [n]) + called(SUBJECT, [n])]
+    if not others or table.questions:
+        return
+    top, subject = table.part(slice(MOST_COMPARED)), [*roles.subject, *roles.by]
+    n_subjects = _n_distinct(top, *subject)
+    if n_subjects == len(top) or _n_distinct(top, *subject, *roles.ratings) > n_subjects:
+        return
+    short = [p.name for p in sampled(top, others, options) if p.distinct < 0.5]
+    if varying := [name for name in short if _n_distinct(top, *subject, name) > n_subjects]:
+        only([*varying, *roles.ratings], "rating", table)
+
+
+def _n_distinct(table: Cells, *names: str) -> int:
+    return len(set(zip(*map(table.__getitem__, names), strict=True)))
 
 
 def answers(table: Cells, roles: Roles, options: Options) -> list[str]:
@@ -87,13 +107,9 @@ def _long_subject(table: Cells, roles: Roles) -> list[str]:
 def _check_all_needed(table: Cells, ids: list[str], within: list[str]) -> None:
     """Refuse to let an id such as `batch_id` split subjects that `item_id` alone identifies."""
     top = table.part(slice(MOST_COMPARED))
-
-    def n_distinct(*names: str) -> int:
-        return len(set(zip(*map(top.__getitem__, names), strict=True)))
-
-    n_subjects = n_distinct(*ids)
+    n_subjects = _n_distinct(top, *ids)
     for name in ids:
-        if n_distinct(name) < n_subjects and n_distinct(name, *within) == len(top):
+        if _n_distinct(top, name) < n_subjects and _n_distinct(top, name, *within) == len(top):
             raise RatingsError(
                 f"In {table.file}, a subject may be each {name!r}, or each combination of "
                 f'{listing(ids)}. Give `subject="{name}"` or `subject="{",".join(ids)}"`.'

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from kappascale.files.cells import Values, spread
-from kappascale.files.vocabulary import DATE, MISSING, SHORT_SCALE, key, words
+from kappascale.files.vocabulary import DATE, MISSING, NUMBERED_SUBJECT, SHORT_SCALE, key, words
 
 SAMPLE = 1000
 
@@ -81,6 +81,12 @@ def _values(cells: list[object], gaps: frozenset[object]) -> list[object]:
     keys = {cell: key(cell) for cell in set(cells)}
     absent = gaps | MISSING
     return [keys[cell] for cell in cells if keys[cell] not in absent]
+
+
+def named_like_subjects(columns: list[Profile]) -> list[str]:
+    """The columns such as `Case 1`, if they are most of these, as in a form's export."""
+    numbered = [p.name for p in columns if NUMBERED_SUBJECT.fullmatch(p.family)]
+    return numbered if len(numbered) > max(len(columns) / 2, 2) else []
 
 
 def share_scale(a: Profile, b: Profile) -> bool:

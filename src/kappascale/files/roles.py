@@ -9,13 +9,14 @@ from kappascale.errors import RatingsError, listing
 from kappascale.files import doubts, vocabulary
 from kappascale.files.cells import Cells
 from kappascale.files.options import Options
-from kappascale.files.profiles import Profile, groups, profile
+from kappascale.files.profiles import Profile, groups, named_like_subjects, profile
 from kappascale.files.vocabulary import (
     DERIVED,
     INDEX,
     KIND_OF_RATER,
     NOT_A_RATER,
     NUMBERED_RATER,
+    NUMBERED_SUBJECT,
     RATING,
     SUBJECT,
     TOTAL,
@@ -153,6 +154,8 @@ def wide(table: Cells, options: Options) -> Roles:
     if roles.ratings:
         return roles
     aside = called(NOT_A_RATER, [p.name for p in rest])
+    if table.header_row is not None:  # working beside the table has no heading, and few rows
+        aside += called(INDEX, [p.name for p in rest if p.filled < 0.5])
     found = groups([p for p in rest if p.name not in aside])
     if [len(group) for group in found] == [1, 1] and _are_alike(found[0][0], found[1][0]):
         found = [found[0] + found[1]]
@@ -170,6 +173,11 @@ def wide(table: Cells, options: Options) -> Roles:
     if not roles.subject and options.layout is None:
         _check_not_long(table, [p for p in rest if p.name not in aside], names[0])
     raters = _named_as_raters(found[0])
+    if options.layout is None and (numbered := named_like_subjects(raters)):
+        raise RatingsError(
+            f"The columns {listing(numbered, 3)} of {table.file} are named like subjects."
+            + OTHER_LAYOUTS
+        )
     notes = tuple(doubts.about(found, raters))
     return replace(roles, ratings=[p.name for p in raters], notes=notes)
 
@@ -184,7 +192,8 @@ def _named_as_raters(columns: list[Profile]) -> list[Profile]:
     return [
         p
         for p in columns
-        if p.family or called(KIND_OF_RATER, re.findall(r"[^\W\d]+", words(p.name)))
+        if (p.family and not NUMBERED_SUBJECT.fullmatch(p.family))
+        or called(KIND_OF_RATER, re.findall(r"[^\W\d]+", words(p.name)))
     ]
 
 

@@ -14,6 +14,7 @@ from kappascale.files.options import Options
 from kappascale.files.roles import NoRatersError, Roles
 from kappascale.files.vocabulary import RATING, called
 from kappascale.ratings.model import Ratings
+from kappascale.ratings.repeats import REMEDY
 
 
 def ratings_in(tables: Sequence[Cells], paths: Sequence[Path], options: Options) -> Ratings:
@@ -47,7 +48,13 @@ def ratings_in(tables: Sequence[Cells], paths: Sequence[Path], options: Options)
         orders=tables[0].orders,
     )
     ignored = [name for t, own in zip(tables, found, strict=True) for name in own.others(t)]
-    ratings = layouts.long(whole, joined, options)
+    try:
+        ratings = layouts.long(whole, joined, options)
+    except RatingsError as error:
+        if REMEDY in str(error) and len(first.ratings) > 1:
+            advice = f"If each file is one rater, give `rating=` one of {listing(first.ratings)}."
+            raise RatingsError(f"{error} {advice}") from None
+        raise
     ratings = layouts.echoed(ratings, replace(tables[0], notes=()), first)
     return ratings.with_origin(notes, ignored=tuple(dict.fromkeys(ignored)))
 

@@ -45,7 +45,7 @@ def review(
     _check_dates(words, tally.total(), place)
     if words:
         _check_words(words, tally.total(), place)
-        return _synonyms(words) or misspellings(words, place, "category")
+        return _lists(words) or _synonyms(words) or misspellings(words, place, "category")
     if tally and not scored:
         values = np.array(list(tally), float)  # whole numbers past 2**53 are rounded
         spelling.update(zip(values.tolist(), list(spelling.values()), strict=True))
@@ -97,6 +97,18 @@ def _is_code(value: float, core: Floats) -> bool:
     if value == -1 and len(core) > 2 and core[0] == 1:
         return True
     return bool(gap >= span and gap >= 4 * np.diff(core).min())
+
+
+def _lists(words: Counter[str]) -> list[str]:
+    """Name a label that is only other labels, with a separator between them."""
+    for word, _ in words.most_common(200):
+        found = re.search(r"[;,|]", word)
+        if found and all(part.strip() in words for part in word.split(found[0])):
+            return [
+                f"{quoted(word)} counts as one category. If it lists several labels, "
+                f'give `label_separator=` as "{found[0]}".'
+            ]
+    return []
 
 
 def _synonyms(words: Counter[str]) -> list[str]:

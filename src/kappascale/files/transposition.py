@@ -9,6 +9,7 @@ from kappascale.errors import RatingsError, quoted
 from kappascale.files import roles
 from kappascale.files.cells import Cell, Cells, from_columns, trimmed
 from kappascale.files.options import Options
+from kappascale.files.profiles import named_like_subjects
 from kappascale.files.vocabulary import INDEX, NOT_A_RATER, RATER, SUBJECT, called, find
 from kappascale.ratings.repeats import REMEDY
 
@@ -62,4 +63,7 @@ def _columns(table: Cells, options: Options) -> tuple[str | None, list[str]]:
     if options.rater is not None:
         who = find(options.rater, table.names, "rater", table.file)
     aside = {who, *keys, *apart, *index, *called(NOT_A_RATER, table.names)}
-    return who, [p.name for p in profiles if p.name not in aside]
+    rated = [p for p in profiles if p.name not in aside]
+    if named_like_subjects(rated):  # a form's other questions are about the rater
+        rated = [p for p in rated if p.family]
+    return who, [p.name for p in rated]

@@ -52,6 +52,7 @@ DERIVED = re.compile(
     + r"( .*)?"
 )
 NUMBERED_RATER = re.compile(rf"(.* )?({_RATERS}|r|ann|obs)")  # the stem of reader_1 or kl_r2
+NUMBERED_SUBJECT = re.compile(_any_of("case item image question q essay slide video vignette"))
 KIND_OF_RATER = re.compile(
     rf"{RATER.pattern}|"
     + _any_of("human model llm ai gpt claude gemini llama expert novice crowd senior junior")
