@@ -165,10 +165,8 @@ def plan(
 
 
 def _goal(width: Any, assurance: Any, lower: Any, power: Any, n_subjects: int | None) -> Goal:
-    if width is not None and not (isinstance(width, int | float) and 1e-6 <= width < 2):
-        raise RatingsError(
-            f"`width=` must be from 0.000001 to 2, such as 0.2, not {quoted(width)}."
-        )
+    if width is not None and not (isinstance(width, int | float) and 1e-9 < width < 2):
+        raise RatingsError(f"`width=` must lie between 0 and 2, such as 0.2, not {quoted(width)}.")
     if lower is not None and not (isinstance(lower, int | float) and -1 < lower < 1):
         raise RatingsError(f"`lower=` must lie between -1 and 1, such as 0.6, not {quoted(lower)}.")
     for name, share, target in (("assurance", assurance, width), ("power", power, lower)):
