@@ -12,8 +12,9 @@ from unittest.mock import patch
 import numpy as np
 
 import kappascale as ks
-from kappascale.design import partitions, shapes
-from kappascale.design.populations import Population, copy_model, latent_model
+from kappascale.design.merges import partitions
+from kappascale.design.paper import shapes
+from kappascale.design.sample_size.populations import Population, copy_model, latent_model
 from kappascale.present import markup
 from kappascale.present.blocks import Table
 

@@ -15,7 +15,8 @@ from pathlib import Path
 import numpy as np
 
 import kappascale as ks
-from kappascale.design import populations, shapes
+from kappascale.design.paper import shapes
+from kappascale.design.sample_size import populations
 from kappascale.measure.catalogue import DEFINITIONS
 from kappascale.measure.evaluation import evaluate
 from kappascale.measure.inference import Inference

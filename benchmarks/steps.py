@@ -16,7 +16,9 @@ from pathlib import Path
 import numpy as np
 
 import kappascale as ks
-from kappascale.design import fitting, latent, prediction, shapes
+from kappascale.design.paper import shapes
+from kappascale.design.pilots import fitting, latent
+from kappascale.design.scale_length import prediction
 from kappascale.present import markup
 from kappascale.present.blocks import Table
 

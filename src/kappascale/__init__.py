@@ -11,8 +11,8 @@ from kappascale.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from kappascale import design as design
-    from kappascale.design.correlation import polychoric as polychoric
-    from kappascale.diagnosis.comparison import compare as compare
+    from kappascale.design.pilots.correlation import polychoric as polychoric
+    from kappascale.diagnosis.comparisons.comparison import compare as compare
     from kappascale.diagnosis.findings import diagnose as diagnose
     from kappascale.diagnosis.hierarchy import hierarchical_kappa as hierarchical_kappa
     from kappascale.files.reader import read as read
@@ -49,8 +49,8 @@ _HOMES = {
     "majority_kappa": "measure.majority",
     "hierarchical_kappa": "diagnosis.hierarchy",
     "diagnose": "diagnosis.findings",
-    "compare": "diagnosis.comparison",
-    "polychoric": "design.correlation",
+    "compare": "diagnosis.comparisons.comparison",
+    "polychoric": "design.pilots.correlation",
     "agree": "studies.agreement",
     "report": "studies.review",
 }

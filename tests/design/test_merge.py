@@ -7,7 +7,8 @@ from sklearn.metrics import cohen_kappa_score, mutual_info_score
 import kappascale as ks
 from benchmarks.steps import SETS
 from kappascale.cli.merge_command import listed_groups
-from kappascale.design import partitions, populations
+from kappascale.design.merges import partitions
+from kappascale.design.sample_size import populations
 
 merge = ks.design.merge
 
@@ -295,3 +296,14 @@ def test_unordered_information_is_a_ratio_of_scikit_learns_mutual_information():
     pairs = np.vstack([codes, codes[:, ::-1]]).T
     want = mutual_info_score(*np.maximum(pairs, 1)) / mutual_info_score(*pairs)
     assert merge(codes, categories=range(4), groups=[[0, 1]]).information == pytest.approx(want)
+
+
+def test_uneven_values_are_even_steps_both_before_and_after_a_merge():
+    even = (
+        np.random.default_rng(0).integers(1, 4, (150, 1)) + np.eye(3, dtype=int)[np.arange(150) % 3]
+    )
+    found, want = (
+        ks.design.merge(x, groups=[[1, 2]]) for x in (np.where(even == 4, 10, even), even)
+    )
+    assert found.changes == want.changes
+    assert "unevenly spaced" in found.notes[0]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
 from kappascale import RatingsError, design
-from kappascale.design.shapes import SHAPES, proportions, stretched
+from kappascale.design.paper.shapes import SHAPES, proportions, stretched
 
 K = np.arange(2, 201)
 TABLE_1 = {

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import kappascale as ks
-from kappascale.design import populations, simulation
+from kappascale.design.sample_size import populations, simulation
 from kappascale.measure.catalogue import DEFINITIONS
 from kappascale.ratings.arrays import dense
 
@@ -209,3 +209,10 @@ def test_with_a_fixed_size_the_group_with_the_least_power_is_the_most_demanding(
     codes = np.vstack([copied(kappa, [0.5, 0.5], 200, 2, rng) for kappa in (0.8, 0.5)])
     frame = {"a": codes[:, 0], "b": codes[:, 1], "task": np.repeat(["easy", "hard"], 200)}
     assert plan(frame, by="task", n_subjects=50, lower=0.4).group == "hard"
+
+
+def test_a_misspelt_keyword_is_refused_without_a_pilot():
+    with pytest.raises(ks.RatingsError, match="`widht=`"):
+        ks.design.plan(kappa=0.7, k=2, widht=0.1)
+    with pytest.raises(ks.RatingsError, match="`kep=`"):
+        ks.design.steps(correlation=0.8, kep=0.95)

@@ -7,7 +7,9 @@ from scipy import optimize
 import kappascale as ks
 from benchmarks import steps as benchmark
 from kappascale import Ratings, RatingsError
-from kappascale.design import fitting, latent, prediction, shapes
+from kappascale.design.paper import shapes
+from kappascale.design.pilots import fitting, latent
+from kappascale.design.scale_length import prediction
 
 PEAK = shapes.proportions(5, "peak")
 

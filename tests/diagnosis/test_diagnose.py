@@ -214,3 +214,15 @@ def test_a_long_scale_of_whole_numbers_with_near_misses_is_measurements():
     rng = np.random.default_rng(0)
     grid = rng.integers(100, size=(200, 1)) + rng.integers(5, size=(200, 3))
     assert "measurements" in ks.diagnose(grid).skipped["categories"]
+
+
+@pytest.mark.parametrize("level", ["ordinal", "interval", "ratio"])
+def test_alpha_at_a_level_is_diagnosed_and_reported(level):
+    matrix = simulated(80, gaps=0.1)
+    want = ks.krippendorff_alpha(matrix, level=level)
+    assert ks.report(matrix, level=level).agreement.headline.estimate == want.estimate
+    result = ks.diagnose(matrix, level=level)
+    assert result.overall.estimate == want.estimate
+    if level == "interval":
+        same = ks.diagnose(matrix, coefficient="alpha", weights="quadratic")
+        assert result.raters.rows == same.raters.rows

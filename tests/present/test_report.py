@@ -131,12 +131,12 @@ def test_the_methods_paragraph_says_what_was_done(asked, phrases):
 
 def test_a_failure_costs_only_its_own_part(monkeypatch):
     def fail(*_, **__):
-        raise FloatingPointError("planted")
+        raise ks.RatingsError("Planted.")
 
     monkeypatch.setattr(review, "diagnose", fail)
     monkeypatch.setattr(page.pictures, "as_svg", fail)
     words = words_of(ks.report(TOPICS).to_html())
-    assert "Left out: the diagnosis. It failed with FloatingPointError('planted')" in words
+    assert "Left out: the diagnosis. Planted." in words
     assert "This picture failed" in words
     assert "Merge 'dog' and 'fox'" in words
 

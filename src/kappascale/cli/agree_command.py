@@ -5,7 +5,15 @@ from typing import Annotated
 
 import typer
 
-from kappascale.cli.options import Coefficient, ConfidenceLevel, Level, Weights, gate, require
+from kappascale.cli.options import (
+    Coefficient,
+    ConfidenceLevel,
+    Interval,
+    Level,
+    Weights,
+    gate,
+    require,
+)
 from kappascale.cli.output import Output
 from kappascale.cli.source import Source, option
 
@@ -25,9 +33,7 @@ def run(
         float | None, gate("Exit with status 1 unless the lower limit is at least X.")
     ] = None,
     confidence_level: ConfidenceLevel = 0.95,
-    interval: Annotated[
-        str, option(PANEL, "METHOD", "auto, which is score; wald, the textbook one; or bootstrap.")
-    ] = "auto",
+    interval: Interval = "auto",
     n_resamples: Annotated[
         int, option(PANEL, "N", "The bootstrap's size; by default 2000.")
     ] = 2000,

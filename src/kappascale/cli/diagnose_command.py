@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kappascale.cli.options import Coefficient, ConfidenceLevel, Weights
+from kappascale.cli.options import Coefficient, ConfidenceLevel, Level, Weights
 from kappascale.cli.output import Output
 from kappascale.cli.source import Source
 from kappascale.errors import RatingsError, counted
@@ -20,6 +20,7 @@ def run(
     source: Source,
     output: Output,
     weights: Weights = None,
+    level: Level = None,
     coefficient: Coefficient = None,
     part: Annotated[
         str | None,
@@ -53,6 +54,7 @@ def run(
     result = diagnose(
         source.read(),
         weights=weights,
+        level=level,
         coefficient=coefficient,
         part=part,
         confidence_level=confidence_level,

@@ -24,6 +24,12 @@ Coefficient = Annotated[
     ),
 ]
 ConfidenceLevel = Annotated[float, typer.Option(metavar="LEVEL", help="The level of intervals.")]
+Interval = Annotated[
+    str,
+    typer.Option(
+        metavar="METHOD", help="auto, which is score; wald, the textbook one; or bootstrap."
+    ),
+]
 Level = Annotated[
     str | None,
     typer.Option(

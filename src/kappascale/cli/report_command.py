@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from kappascale.cli.options import Coefficient, ConfidenceLevel, Weights
+from kappascale.cli.options import Coefficient, ConfidenceLevel, Interval, Level, Weights
 from kappascale.cli.output import Output
 from kappascale.cli.source import Source
 from kappascale.errors import RatingsError, as_flags
@@ -20,14 +20,10 @@ def run(
         typer.Option("--output", "-o", metavar="FILE.html", help="Write the page to this file."),
     ] = None,
     weights: Weights = None,
+    level: Level = None,
     coefficient: Coefficient = None,
     confidence_level: ConfidenceLevel = 0.95,
-    interval: Annotated[
-        str,
-        typer.Option(
-            metavar="METHOD", help="auto, which is score; wald, the textbook one; or bootstrap."
-        ),
-    ] = "auto",
+    interval: Interval = "auto",
 ) -> None:
     """What do I hand to a reviewer?
 
@@ -47,6 +43,7 @@ def run(
         result = report(
             ratings,
             weights=weights,
+            level=level,
             coefficient=coefficient,
             interval=interval,
             confidence_level=confidence_level,

@@ -7,26 +7,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from kappascale.design.identity import chance_agreement as chance_agreement
-    from kappascale.design.identity import chance_factor as chance_factor
-    from kappascale.design.identity import kappa as kappa
-    from kappascale.design.identity import plateau as plateau
-    from kappascale.design.identity import required_agreement as required_agreement
-    from kappascale.design.merging import merge as merge
-    from kappascale.design.planning import plan as plan
-    from kappascale.design.resolution import steps as steps
-    from kappascale.design.tabulation import curve as curve
+    from kappascale.design.merges.merging import merge as merge
+    from kappascale.design.paper.identity import chance_agreement as chance_agreement
+    from kappascale.design.paper.identity import chance_factor as chance_factor
+    from kappascale.design.paper.identity import kappa as kappa
+    from kappascale.design.paper.identity import plateau as plateau
+    from kappascale.design.paper.identity import required_agreement as required_agreement
+    from kappascale.design.paper.tabulation import curve as curve
+    from kappascale.design.sample_size.planning import plan as plan
+    from kappascale.design.scale_length.resolution import steps as steps
 
 _HOMES = {
-    "chance_agreement": "identity",
-    "chance_factor": "identity",
-    "kappa": "identity",
-    "required_agreement": "identity",
-    "plateau": "identity",
-    "curve": "tabulation",
-    "steps": "resolution",
-    "merge": "merging",
-    "plan": "planning",
+    "chance_agreement": "paper.identity",
+    "chance_factor": "paper.identity",
+    "kappa": "paper.identity",
+    "required_agreement": "paper.identity",
+    "plateau": "paper.identity",
+    "curve": "paper.tabulation",
+    "steps": "scale_length.resolution",
+    "merge": "merges.merging",
+    "plan": "sample_size.planning",
 }
 
 __all__ = [*_HOMES]

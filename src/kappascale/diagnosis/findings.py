@@ -13,7 +13,7 @@ from kappascale.diagnosis.raters import Rater, Raters, by_rater
 from kappascale.diagnosis.subjects import Subjects, by_subject
 from kappascale.diagnosis.table import CrossTable, cross_table
 from kappascale.errors import RatingsError, check_choice, counted
-from kappascale.measure.catalogue import DEFINITIONS, default_for, definition_of
+from kappascale.measure.catalogue import DEFINITIONS, headline_for
 from kappascale.measure.evaluation import Coefficient, evaluate
 from kappascale.measure.inference import Inference
 from kappascale.measure.measurements import are_measurements
@@ -64,6 +64,7 @@ def diagnose(
     second: Any = None,
     *,
     weights: Weights = None,
+    level: str | None = None,
     coefficient: str | None = None,
     part: str | None = None,
     confidence_level: float = 0.95,
@@ -72,8 +73,8 @@ def diagnose(
     """Find which categories, raters, pairs of raters and subjects the disagreement comes from.
 
     `coefficient` is Cohen's kappa for two raters, Fleiss' for more and interval alpha for
-    measurements, unless it is named. `part` asks for one part alone: "table", "categories",
-    "confusions", "raters", "pairs" or "subjects". Groups are pooled.
+    measurements, unless it is named; `level` makes it alpha. `part` asks for one part alone:
+    "table", "categories", "confusions", "raters", "pairs" or "subjects". Groups are pooled.
 
     >>> result = diagnose([["a", "a", "a"], ["b", "b", "c"], ["c", "b", "c"], ["a", "a", "a"]])
     >>> result.confusions.rows[0].first, result.confusions.rows[0].second
@@ -86,15 +87,16 @@ def diagnose(
         check_choice("part", part, PARTS)
     given = as_ratings(ratings, second, **options)
     pooled, notes = _pooled(given)
-    definition = default_for(given.n_raters) if coefficient is None else definition_of(coefficient)
+    definition = headline_for(given.n_raters, coefficient, level)
     measurements = are_measurements(pooled)
-    if measurements and coefficient is None and weights is None:
+    if measurements and coefficient is None and weights is None and level is None:
         definition, weights = DEFINITIONS["krippendorff_alpha"], "quadratic"
-    [overall] = evaluate(definition, pooled, asked, weights)
-    distance = distance_for(given.scale, weights)
-    inquiry = Inquiry(
-        pooled, definition, distance, name_of(weights), confidence_level, measurements
-    )
+    [overall] = evaluate(definition, pooled, asked, weights, level)
+    distance, weighting = distance_for(given.scale, weights, level), name_of(weights)
+    if level not in (None, "nominal"):  # the parts take mid-ranks from all the ratings, as known
+        distance = definition.fit(definition.rows(pooled), distance).distance
+        weighting = f"{level} level"
+    inquiry = Inquiry(pooled, definition, distance, weighting, confidence_level, measurements)
 
     found, skipped = _parts(inquiry, given, part)
     notes += overall.notes

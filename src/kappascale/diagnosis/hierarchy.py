@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from kappascale.errors import RatingsError, counted, quoted
-from kappascale.measure.catalogue import Definition, default_for, definition_of, title_of
+from kappascale.measure.catalogue import Definition, headline_for, title_of
 from kappascale.measure.estimator import Fit
 from kappascale.measure.evaluation import evaluate
 from kappascale.measure.inference import Inference, bessel_factor
@@ -93,7 +93,7 @@ def hierarchical_kappa(
     asked = Inference(confidence_level=confidence_level)
     ratings = as_ratings(ratings, second, **options)
     ratings.refuse_groups()
-    definition = definition_of(coefficient) if coefficient else default_for(ratings.n_raters)
+    definition = headline_for(ratings.n_raters, coefficient)
     named = _weight_sets(ratings.scale, forgive, weights)
     fits = _nested_fits(definition, ratings, [weights for _, weights in named])
     found = [evaluate(definition, ratings, asked, weights)[0] for _, weights in named]

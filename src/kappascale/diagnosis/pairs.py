@@ -95,7 +95,7 @@ def _each_pair(inquiry: Inquiry, rows: Patterns) -> tuple[Pair, ...]:
     columns = (
         *([names[j] for j in members] for members in pairs.raters.T.tolist()),
         whole(fit.n_subjects),
-        (1 - fit.observed).tolist(),
+        (1 - fit.d_o).tolist(),
         fit.estimate.tolist(),
         found.se.tolist(),
         inquiry.intervals(found),

@@ -90,7 +90,7 @@ def cross_table(inquiry: Inquiry) -> CrossTable:
     table = rows.cross_table()
     # At best, the raters differ only on the subjects by which their totals differ.
     fewest = abs(table.sum(axis=0) - table.sum(axis=1)).sum() / (2 * table.sum())
-    kappa_max = 1 - over(fewest, cohen.fit(rows, Nominal(rows.k)).expected)
+    kappa_max = 1 - over(fewest, cohen.fit(rows, Nominal(rows.k)).d_e)
     prevalence, bias = _indices(rows, inquiry.confidence_level) if rows.k == 2 else (None, None)
     tests = bias_tests(rows, table)
     return CrossTable(

@@ -36,15 +36,19 @@ def ids(values: Values, notes: list[str], *, one_row_each: bool = False) -> Valu
         return Column(column.codes, [_as_integer(label) for label in labels])
     if values.dtype.is_integer():
         return values
-    if values.str.contains(UNTIDY).any():
-        import polars as pl
+    import polars as pl
 
-        values = pl.select(tidy_ids(pl.lit(values))).to_series()
-    if one_row_each and not values.has_nulls():
-        hashes = np.sort(values.hash().to_numpy())
-        if (hashes[1:] != hashes[:-1]).all():  # distinct hashes prove distinct ids
-            return Column(np.arange(len(values)), values)
-    return values
+    column = _numbered(values) if one_row_each else encode(values)
+    if pl.Series(column.labels, dtype=pl.String).str.contains(UNTIDY).any():
+        return encode(pl.select(tidy_ids(pl.lit(values))).to_series())
+    return column
+
+
+def _numbered(values: pl.Series) -> Column:
+    """Ids that are expected to be distinct. Distinct hashes prove that they are."""
+    hashes = np.sort(values.hash().to_numpy())
+    distinct = not values.has_nulls() and (hashes[1:] != hashes[:-1]).all()
+    return Column(np.arange(len(values)), values) if distinct else encode(values)
 
 
 def tidy_ids(text: pl.Expr) -> pl.Expr:

@@ -1,6 +1,7 @@
 """A table with named columns to `Ratings`, in each layout."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -90,24 +91,34 @@ def wide(table: Cells, found: Roles, options: Options) -> Ratings:
 
 
 def long(table: Cells, found: Roles, options: Options) -> Ratings:
-    notes: list[str] = []
-    rater = identifiers.names(table[str(found.rater)], notes)
-    notes += identifiers.misspelt(rater, table.locate)
+    from concurrent.futures import ThreadPoolExecutor
+
     if options.raters:  # what the others wrote must not stop the reading
-        known = [name for name in dict.fromkeys(rater.labels) if name is not None]
-        wanted = {None, *(known[place_of(name, known, "rater")] for name in options.raters)}
-        is_other = np.array([name not in wanted for name in [*rater.labels, None]])[rater.codes]
-        table, rater = table.without(is_other), rater.take(~is_other)
-    read = labels.clean([table[found.ratings[0]]], options, table.locate)
+        table = _with_raters(table, identifiers.names(table[str(found.rater)], []), options.raters)
+    notes: list[str] = []
+    on_keys: list[str] = []
+    with ThreadPoolExecutor(1) as other_core:  # ids cost as much as all the rest
+        pending = other_core.submit(_keys, table, found, options, on_keys)
+        rater = identifiers.names(table[str(found.rater)], notes)
+        notes += identifiers.misspelt(rater, table.locate)
+        read = labels.clean([table[found.ratings[0]]], options, table.locate)
     (rating,) = _with_orders(read.columns, table, found)
-    keys = _keys(table, found, options, notes)
+    keys = pending.result()
     try:
         ratings = build.long(
             rater=rater, rating=rating, said=read.said, raters=options.raters or None, **keys
         )
     except RatingsError as error:
         raise _with_advice(error, table, found) from None
-    return ratings.with_origin(notes + read.notes)
+    return ratings.with_origin(notes + on_keys + read.notes)
+
+
+def _with_raters(table: Cells, rater: Column, names: Sequence[str]) -> Cells:
+    known = [name for name in dict.fromkeys(rater.labels) if name is not None]
+    wanted = {None, *(known[place_of(name, known, "rater")] for name in names)}
+    return table.without(
+        np.array([name not in wanted for name in [*rater.labels, None]])[rater.codes]
+    )
 
 
 def counts(table: Cells, found: Roles, options: Options) -> Ratings:

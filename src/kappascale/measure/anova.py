@@ -39,7 +39,7 @@ class Anova:
     error: MeanSquare
 
 
-class Measurements:
+class SumsOfSquares:
     """Ratings as numbers, and the sums of squares that both analyses share."""
 
     n_subjects: float
@@ -95,7 +95,7 @@ class Measurements:
         raise NotImplementedError
 
 
-class Complete(Measurements):
+class Complete(SumsOfSquares):
     """A matrix of subjects by raters with no gap."""
 
     def __init__(self, values: Floats) -> None:
@@ -116,7 +116,7 @@ class Complete(Measurements):
         return np.repeat(np.arange(len(values)), self.n_raters), values.ravel()
 
 
-class Incomplete(Measurements):
+class Incomplete(SumsOfSquares):
     """One entry a rating, sorted by row. Counts have no `rater`, and repeat a value `times`."""
 
     def __init__(
@@ -191,7 +191,7 @@ class Incomplete(Measurements):
         return np.repeat(row, repeats), np.repeat(self.values[chosen], repeats)
 
 
-def measurements_of(ratings: Ratings, with_raters: bool) -> Measurements:
+def sums_of_squares(ratings: Ratings, with_raters: bool) -> SumsOfSquares:
     """The ratings at their positions on the scale. Only a two-way analysis needs the raters."""
     x = ratings.scale.need_positions("The intraclass correlation")
     if not ratings.is_lazy and ratings.raters is not None:

@@ -82,8 +82,15 @@ def definition_of(name: str) -> Definition:
     return found
 
 
-def default_for(n_raters: int | None) -> Definition:
-    """The headline: Cohen's kappa for two raters, and otherwise Fleiss'."""
+def headline_for(
+    n_raters: int | None, coefficient: str | None = None, level: str | None = None
+) -> Definition:
+    """The named coefficient; or alpha at a level, Cohen's kappa for two raters, else Fleiss'."""
+    if coefficient is not None or level is not None:
+        named = definition_of("alpha" if coefficient is None else coefficient)
+        if level is not None and named.name != "krippendorff_alpha":
+            raise RatingsError("`level=` is for Krippendorff's alpha. Others take `weights=`.")
+        return named
     return DEFINITIONS["cohen_kappa" if n_raters == 2 else "fleiss_kappa"]
 
 

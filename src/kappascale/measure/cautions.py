@@ -32,9 +32,9 @@ def cautions(fit: Fit, ratings: Ratings, categories: Ints | None = None) -> list
     outside = rows.size > samples.dot(rows.counts, is_commonest)
     n_paired, n_outside = samples.total(fit.mass > 0), samples.total(outside)
     commonest = commonest if categories is None else categories[commonest]
-    facts = by_sample(fit.theta, fit.observed, n_paired, n_outside, commonest, p.max(axis=-1))
+    facts = by_sample(fit.theta, fit.d_o, n_paired, n_outside, commonest, p.max(axis=-1))
     notes = []
-    for theta, observed, paired, others, code, share in facts:
+    for theta, d_o, paired, others, code, share in facts:
         found = []
         if not paired:
             found.append("Undefined: no subject has two ratings.")
@@ -43,7 +43,7 @@ def cautions(fit: Fit, ratings: Ratings, categories: Ints | None = None) -> list
         elif paired < 2:
             found.append("One subject gives no standard error and no interval.")
         else:
-            if fit.chance.follows_margins and share >= 0.75 and observed <= 0.25 and theta > 0.5:
+            if fit.chance.follows_margins and share >= 0.75 and d_o <= 0.25 and theta > 0.5:
                 found.append(
                     f"Agreement is high but kappa is low because {share:.0%} of the ratings are "
                     f"{_label(ratings, code)}: raters would mostly agree by chance alone."

@@ -39,7 +39,7 @@ class Chance:
 
     def __init__(self, margins: Margins, distance: Distance) -> None:
         self.margins, self.distance = margins, distance
-        self.expected: Value = self._expected()
+        self.d_e: Value = self._expected()
 
     def _expected(self) -> Value:
         raise NotImplementedError

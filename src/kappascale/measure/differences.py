@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kappascale.measure.anova import Measurements
+from kappascale.measure.anova import SumsOfSquares
 from kappascale.measure.quantiles import z_for
 from kappascale.measure.samples import over
 from kappascale.ratings.arrays import Floats
@@ -28,7 +28,7 @@ class Differences:
     reach: float
 
 
-def differences_of(data: Measurements, raters: Sequence[Any] | None) -> Differences:
+def differences_of(data: SumsOfSquares, raters: Sequence[Any] | None) -> Differences:
     """The differences of the subjects that have two or more ratings."""
     row, values = data.sample()
     means = np.bincount(row, values) / np.bincount(row)

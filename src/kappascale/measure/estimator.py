@@ -37,9 +37,9 @@ class Fit:
         self.d = self._summed_distance() / self.n_pairs
         self.mass: Value = np.where(r >= 2.0, r if model.by_rating else 1.0, 0.0)
         self.total_mass = samples.total(self.mass)
-        self.observed: Value = over(samples.total(self.mass * self.d), self.total_mass)
-        self.expected: Value = self.chance.expected
-        self.theta: Value = over(self.observed, self.expected)
+        self.d_o: Value = over(samples.total(self.mass * self.d), self.total_mass)
+        self.d_e: Value = self.chance.d_e
+        self.theta: Value = over(self.d_o, self.d_e)
 
     def _summed_distance(self) -> Floats:
         if self.distance.symmetric:
@@ -67,12 +67,12 @@ class Fit:
     @cached_property
     def parts(self) -> tuple[Floats, Floats]:
         """Each subject's influence on D_o and on D_e, both divided by D_e: a_i and b_i."""
-        a = self.w * (self.d - self.samples.spread(self.observed))
+        a = self.w * (self.d - self.samples.spread(self.d_o))
         b = self.chance.influence()
         if self.ranked:
             through_observed, through_expected = self._through_ranks()
             a, b = a + through_observed, b + through_expected
-        per_expected = self.samples.spread(over(1.0, self.expected))
+        per_expected = self.samples.spread(over(1.0, self.d_e))
         return a * per_expected, b * per_expected
 
     @cached_property

@@ -53,6 +53,11 @@ class Coefficient(Result):
         return self.estimate
 
     @property
+    def weighted(self) -> bool:
+        """Whether a near miss earns partial credit."""
+        return self.weights is not None or self.level not in (None, "nominal")
+
+    @property
     def title(self) -> str:
         """The coefficient's name for people."""
         return title_of(self.name, self.weights, self.level)
@@ -126,7 +131,7 @@ def _described(
         found = inference.with_bootstrap(found, definition, fit.rows, distance, asked)
     if asked.random_raters:
         found = inference.with_random_raters(found, definition, fit, distance, asked)
-    observed, chance = (1 - d / fit.chance.correction for d in (fit.observed, fit.expected))
+    observed, chance = (1 - d / fit.chance.correction for d in (fit.d_o, fit.d_e))
     samples = by_sample(
         fit.estimate, found.se, found.low, found.high, found.test_se, found.test_df,
         observed, chance, fit.n_subjects,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 
 from kappascale.errors import RatingsError, check_choice
-from kappascale.measure.anova import Anova, Complete, Measurements, measurements_of
+from kappascale.measure.anova import Anova, Complete, SumsOfSquares, sums_of_squares
 from kappascale.measure.catalogue import DEFINITIONS
 from kappascale.measure.differences import Differences, differences_of
 from kappascale.measure.inference import Inference
@@ -133,7 +133,7 @@ def intraclass_correlations(
     """
     results = []
     for group, part in ratings.split().items():
-        data = measurements_of(part, any(form.model == "twoway" for form in forms))
+        data = sums_of_squares(part, any(form.model == "twoway" for form in forms))
         results += _in_each_form(data, part.raters, forms, asked, group, _design_effect(part))
     return results
 
@@ -169,7 +169,7 @@ def _design_effect(ratings: Ratings) -> float:
 
 
 def _in_each_form(
-    data: Measurements,
+    data: SumsOfSquares,
     raters: Sequence[Any] | None,
     forms: Sequence[Form],
     asked: Inference,
@@ -201,7 +201,7 @@ def _in_each_form(
 
 
 def _notes(
-    data: Measurements, form: Form, anova: Anova, estimate: float, design_effect: float
+    data: SumsOfSquares, form: Form, anova: Anova, estimate: float, design_effect: float
 ) -> list[str]:
     if data.n_ratings == data.n_subjects:
         return ["Undefined: no subject has two ratings."]

@@ -25,4 +25,4 @@ def are_measurements(ratings: Ratings) -> bool:
         fleiss.fit(rows, Nominal(len(scale))),
         fleiss.fit(rows, Quadratic(scale.positions)),
     )
-    return bool(near.estimate > exact.estimate + 0.2 or exact.observed > 0.9)
+    return bool(near.estimate > exact.estimate + 0.2 or exact.d_o > 0.9)

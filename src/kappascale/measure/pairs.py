@@ -127,8 +127,8 @@ class LightFit(Fit):
         self.each = self.pairs.cohen(distance)
         self.defined = ~np.isnan(self.each.theta)
         if self.defined.any():
-            self.observed = self.each.observed[self.defined].mean()
-            self.expected = self.each.expected[self.defined].mean()
+            self.d_o = self.each.d_o[self.defined].mean()
+            self.d_e = self.each.d_e[self.defined].mean()
         self.theta = over(self.each.theta[self.defined].sum(), float(self.defined.sum()))
 
     @cached_property

@@ -84,11 +84,11 @@ def null_variance(fit: Fit, unweighted: bool) -> Value:
     if isinstance(chance, OwnMargins):
         f, g = chance.m[..., 0, :], chance.m[..., 1, :]
         margins = np.vecdot(chance.m, chance.from_others**2).sum(axis=-1)
-        spread = np.vecdot(f, fit.distance.mean_square_from(g)) - margins + fit.expected**2
+        spread = np.vecdot(f, fit.distance.mean_square_from(g)) - margins + fit.d_e**2
         n_pairs = n
     else:
         p = fit.margins.p
-        spread = fit.expected**2 - np.vecdot(p * (1 - p), 1 - 2 * p)
+        spread = fit.d_e**2 - np.vecdot(p * (1 - p), 1 - 2 * p)
         n_pairs = (squares - n_ratings) / 2
     balanced = abs(n * squares - n_ratings**2) <= 1e-15 * n * squares
-    return over(spread * (spread > 1e-14), balanced * n_pairs * fit.expected**2)
+    return over(spread * (spread > 1e-14), balanced * n_pairs * fit.d_e**2)

@@ -67,13 +67,17 @@ class Declaration:
     @property
     def markers(self) -> list[Any]:
         """The extra markers of a gap."""
-        return as_list(self.missing)
+        return _hashable(as_list(self.missing))
+
+
+def _hashable(labels: Iterable[Any]) -> list[Any]:
+    return [frozenset(x) if isinstance(x, set | list) else python_value(x) for x in labels]
 
 
 def _listed(option: str, given: Any) -> tuple[Any, ...]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise RatingsError(f"`{option}=` needs a list of categories, not {quoted(given)}.")
-    labels = [frozenset(x) if isinstance(x, set | list) else python_value(x) for x in given]
+    labels = _hashable(given)
     if not labels or any(is_blank(label) for label in labels):
         raise RatingsError(f"`{option}=` is empty, or lists an empty category.")
     if len(set(labels)) < len(labels):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 from kappascale.errors import RatingsError, quoted
 from kappascale.measure.bands import Band, bands_of
-from kappascale.measure.catalogue import DEFINITIONS, Definition, default_for, definition_of
+from kappascale.measure.catalogue import DEFINITIONS, Definition, headline_for
 from kappascale.measure.coefficients import Options, prepare
 from kappascale.measure.evaluation import Coefficient, evaluate
 from kappascale.measure.inference import Inference
@@ -83,18 +83,15 @@ def agree(
     """
     ratings, asked = prepare(ratings, second, options)
     wants_icc = str(coefficient).lower() == "icc"
-    named = None if coefficient is None or wants_icc else definition_of(coefficient)
-    if level is not None and (wants_icc or named not in (None, ALPHA)):
-        raise RatingsError('`level=` belongs to `coefficient="alpha"`.')
-    if wants_icc and weights is not None:
-        raise RatingsError("The ICC takes no `weights=`.")
+    if wants_icc and (weights is not None or level is not None):
+        raise RatingsError("The ICC takes no `weights=` or `level=`.")
     plain = coefficient is None and weights is None and level is None
     found: list[Row]
     explanation = None
     if wants_icc or (plain and are_measurements(ratings)):
         found, notes = _for_measurements(ratings, asked, wants_icc, only)
     else:
-        headline = named or (ALPHA if level else default_for(ratings.n_raters))
+        headline = headline_for(ratings.n_raters, coefficient, level)
         found, notes = _for_categories(ratings, asked, headline, weights, level, only)
         if ratings.group is None:
             explanation = _explained(found, ratings, headline)
@@ -181,10 +178,9 @@ def _intraclass_rows(ratings: Ratings, asked: Inference, only: bool) -> list[Int
 
 def _explained(found: list[Row], ratings: Ratings, headline: Definition) -> Explanation | None:
     has_identity = headline.model.corrects and not headline.pairwise
-    explained = headline if has_identity else default_for(ratings.n_raters)
+    explained = headline if has_identity else headline_for(ratings.n_raters)
     for row in found:
-        unweighted = row.weights is None and row.level in (None, "nominal")
-        if isinstance(row, Coefficient) and row.name == explained.name and unweighted:
+        if isinstance(row, Coefficient) and row.name == explained.name and not row.weighted:
             return explain(row, ratings)
     return None
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kappascale.measure.catalogue import default_for
+from kappascale.measure.catalogue import headline_for
 from kappascale.measure.evaluation import evaluate
 from kappascale.measure.inference import Inference
 from kappascale.ratings.labels import natural
@@ -45,7 +45,7 @@ def by_label(ratings: Ratings, asked: Inference) -> tuple[LabelAgreement, ...]:
     found = []
     for label in sorted(uses, key=lambda label: (-uses[label], natural(label)))[:MOST_LABELS]:
         binary = ratings.recode(YES_OR_NO, np.array([label in labels for labels in sets], int))
-        results = evaluate(default_for(ratings.n_raters), binary, asked)
+        results = evaluate(headline_for(ratings.n_raters), binary, asked)
         parts = binary.patterns().split(len(results))
         for result, part in zip(results, parts, strict=True):
             n_uses = round((part.weight @ part.counts)[1])

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Unpack
 
-from kappascale.design.merging import Merges, merge
-from kappascale.design.resolution import Steps, steps
+from kappascale.design.merges.merging import Merges, merge
+from kappascale.design.scale_length.resolution import Steps, steps
 from kappascale.diagnosis.findings import Diagnosis, diagnose
 from kappascale.errors import RatingsError, quoted
 from kappascale.measure.catalogue import DEFINITIONS
@@ -56,6 +56,7 @@ def report(
     path: str | os.PathLike[str] | None = None,
     *,
     weights: Weights = None,
+    level: str | None = None,
     coefficient: str | None = None,
     interval: str = "auto",
     confidence_level: float = 0.95,
@@ -64,8 +65,8 @@ def report(
 ) -> Review:
     """Measure and diagnose agreement, advise on the scale, and write the page to `path` if given.
 
-    `weights`, `coefficient` and `interval` choose the headline, as in `agree`. The result shows
-    itself as the answer in three sentences, and a methods paragraph.
+    `weights`, `level`, `coefficient` and `interval` choose the headline, as in `agree`. The
+    result shows itself as the answer in three sentences, and a methods paragraph.
 
     >>> result = report(10 * [["cat", "cat"], ["dog", "dog"], ["dog", "fox"], ["fox", "fox"]])
     >>> result.merges.recommended, result.skipped
@@ -74,7 +75,11 @@ def report(
     if not isinstance(path, str | os.PathLike | None):
         raise RatingsError(f"`path=` must name a file, such as 'report.html', not {quoted(path)}.")
     data = as_ratings(ratings, **options)
-    asked: dict[str, Any] = {"weights": weights, "confidence_level": confidence_level}
+    asked: dict[str, Any] = {
+        "weights": weights,
+        "level": level,
+        "confidence_level": confidence_level,
+    }
     only = data.groups is not None and not has_sets(data)  # groups show the headline alone
     agreement = agree(data, coefficient=coefficient, interval=interval, only=only, **asked)
     measurements = are_measurements(data)
@@ -114,8 +119,6 @@ def _each_alone(
             found[name] = find()
         except RatingsError as reason:
             skipped[name] = str(reason)
-        except Exception as fault:
-            skipped[name] = f"It failed with {quoted(fault, 200)}."
     return found, skipped
 
 

@@ -2,7 +2,7 @@
 
 from matplotlib.axes import Axes
 
-from kappascale.design.merging import Merges
+from kappascale.design.merges.merging import Merges
 from kappascale.errors import RatingsError
 from kappascale.measure.catalogue import title_of
 from kappascale.present.formats import label

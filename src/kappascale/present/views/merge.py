@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
-from kappascale.design.coarsening import Change, Evidence, Groups, Merge
-from kappascale.design.merging import Merges
+from kappascale.design.merges.coarsening import Change, Evidence, Groups, Merge
+from kappascale.design.merges.merging import Merges
 from kappascale.measure.catalogue import title_of
 from kappascale.present.blocks import Block, Table, Text, notes
 from kappascale.present.formats import interval_heading, label, limits, number, percent

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable
 
-from kappascale.design.planner import Design
-from kappascale.design.planning import Plan
-from kappascale.design.simulation import MOST_SUBJECTS, N_STUDIES
+from kappascale.design.sample_size.planner import Design
+from kappascale.design.sample_size.planning import Plan
+from kappascale.design.sample_size.simulation import MOST_SUBJECTS, N_STUDIES
 from kappascale.measure.catalogue import title_of
 from kappascale.present.blocks import Block, Table, Text, notes
 from kappascale.present.formats import interval_heading, limits, number, percent

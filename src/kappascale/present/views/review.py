@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from kappascale.design.merging import Merges
-from kappascale.design.resolution import Steps
+from kappascale.design.merges.merging import Merges
+from kappascale.design.scale_length.resolution import Steps
 from kappascale.diagnosis.categories import Categories
 from kappascale.diagnosis.raters import Raters
 from kappascale.errors import counted, quoted
@@ -84,7 +84,7 @@ def _weak_points(result: Review) -> Iterator[str]:
     elif diagnosis and diagnosis.categories:
         yield from _weak_category(diagnosis.categories)
     if diagnosis and diagnosis.raters:
-        yield from _weak_raters(diagnosis.raters, weighted=diagnosis.overall.weights is not None)
+        yield from _weak_raters(diagnosis.raters, weighted=diagnosis.overall.weighted)
 
 
 def _weak_category(categories: Categories) -> Iterator[str]:

@@ -1,8 +1,8 @@
 """Advice on the number of steps: the answer, the table, then the assumption."""
 
-from kappascale.design.advice import Advice
-from kappascale.design.prediction import LONGEST_SCALE, Prediction
-from kappascale.design.resolution import Steps
+from kappascale.design.scale_length.advice import Advice
+from kappascale.design.scale_length.prediction import LONGEST_SCALE, Prediction
+from kappascale.design.scale_length.resolution import Steps
 from kappascale.present.blocks import Block, Table, Text, notes
 from kappascale.present.formats import interval_heading, label, limits, number, percent
 from kappascale.present.views.reading import echo

@@ -6,9 +6,9 @@ from typing import Any, ClassVar, Unpack
 
 import numpy as np
 
-from kappascale.design import fitting
-from kappascale.design.fitting import Pilot
-from kappascale.design.latent import HIGHEST_CORRELATION
+from kappascale.design.pilots import fitting
+from kappascale.design.pilots.fitting import Pilot
+from kappascale.design.pilots.latent import HIGHEST_CORRELATION
 from kappascale.errors import RatingsError, check_proportion, counted
 from kappascale.ratings.arrays import Floats, dense, row_sums
 from kappascale.ratings.constructors import as_ratings

@@ -11,7 +11,7 @@ from itertools import combinations_with_replacement, product
 import numpy as np
 from scipy.special import gammaln
 
-from kappascale.design import latent
+from kappascale.design.pilots import latent
 from kappascale.errors import RatingsError
 from kappascale.measure.catalogue import Definition
 from kappascale.measure.distances import Distance
@@ -93,7 +93,7 @@ def coefficient_of(
     unanimous = np.arange(len(proportions)).repeat(2).reshape(-1, 2)
     rows = one_row_each(Grid(unanimous, 1e15 * proportions), len(proportions), raters=True)
     fit = definition.fit(rows, distance)
-    return lambda table: float(1 - np.sum(table * fit.distance.matrix) / fit.expected)
+    return lambda table: float(1 - np.sum(table * fit.distance.matrix) / fit.d_e)
 
 
 def with_coefficient(

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Any, Unpack
 
-from kappascale.diagnosis.candidates import CandidateComparison, compare_candidates
-from kappascale.diagnosis.homogeneity import GroupComparison, compare_groups
+from kappascale.diagnosis.comparisons.candidates import CandidateComparison, compare_candidates
+from kappascale.diagnosis.comparisons.homogeneity import GroupComparison, compare_groups
 from kappascale.errors import RatingsError, check_choice, quoted
-from kappascale.measure.catalogue import default_for, definition_of
+from kappascale.measure.catalogue import headline_for
 from kappascale.measure.inference import Inference
 from kappascale.measure.weights import Weights
 from kappascale.ratings.constructors import as_ratings
@@ -45,7 +45,7 @@ def compare(
     check_choice("interval", interval, ("auto", "score", "wald"))
     asked, ratings = Inference(interval, confidence_level), as_ratings(ratings, **options)
     n_raters = ratings.n_raters if candidates is None else 2
-    definition = definition_of(coefficient) if coefficient else default_for(n_raters)
+    definition = headline_for(n_raters, coefficient)
     if definition.pairwise:
         raise RatingsError('Light\'s kappa cannot be compared. Use `coefficient="conger"`.')
     result: CandidateComparison | GroupComparison

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kappascale.design.populations import Population
+from kappascale.design.sample_size.populations import Population
 from kappascale.measure.catalogue import Definition
 from kappascale.measure.distances import Distance
 from kappascale.measure.estimator import Fit

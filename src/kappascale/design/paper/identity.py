@@ -7,7 +7,7 @@ Every function broadcasts over `k` and its proportion. `shape` is "uniform", "tr
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kappascale.design.shapes import Shape, checked_k, is_list, proportions
+from kappascale.design.paper.shapes import Shape, checked_k, is_list, proportions
 from kappascale.errors import RatingsError, quoted
 from kappascale.ratings.arrays import Floats
 

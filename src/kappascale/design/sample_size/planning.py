@@ -10,11 +10,12 @@ from typing import Any, ClassVar, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kappascale.design import adequacy, assumptions
-from kappascale.design.assumptions import Assumptions, Request
-from kappascale.design.planner import Design, Planner
-from kappascale.design.shapes import Shape
-from kappascale.design.simulation import FEWEST_SUBJECTS, MOST_SUBJECTS, Goal
+from kappascale.design.paper.shapes import Shape
+from kappascale.design.pilots import adequacy
+from kappascale.design.sample_size import assumptions
+from kappascale.design.sample_size.assumptions import Assumptions, Request
+from kappascale.design.sample_size.planner import Design, Planner
+from kappascale.design.sample_size.simulation import FEWEST_SUBJECTS, MOST_SUBJECTS, Goal
 from kappascale.errors import RatingsError, quoted
 from kappascale.measure.bootstrap import generator
 from kappascale.measure.catalogue import definition_of
@@ -126,6 +127,8 @@ def plan(
     shape = shape if proportions is None else proportions
     asked = Inference(confidence_level=confidence_level)
     request = Request(kappa, n_raters, shape, k, coefficient, weights, level, asked)
+    if ratings is None:
+        adequacy.refuse_without_ratings(options)
     data = None if ratings is None else as_ratings(ratings, **options)
     seed = int(generator(rng).integers(2**63))
     planners = [Planner(request, each, goal, seed) for each in _assumed(request, data)]

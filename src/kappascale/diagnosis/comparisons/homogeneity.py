@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from kappascale.diagnosis.contrasts import Contrasts, Estimate, in_groups
-from kappascale.diagnosis.pairing import Compared, linked, subject_notes, units_of
+from kappascale.diagnosis.comparisons.contrasts import Contrasts, Estimate, in_groups
+from kappascale.diagnosis.comparisons.pairing import Compared, linked, subject_notes, units_of
 from kappascale.errors import RatingsError, counted
 from kappascale.measure.catalogue import Definition
 from kappascale.measure.inference import Inference

@@ -8,18 +8,19 @@ from typing import Any, ClassVar, Unpack
 
 import numpy as np
 
-from kappascale.design import adequacy, advice
-from kappascale.design.coarsening import Change, Evidence, Groups, Merge, Sample, grouped
-from kappascale.design.partitions import MOST_EXACT
+from kappascale.design.merges.coarsening import Change, Evidence, Groups, Merge, Sample, grouped
+from kappascale.design.merges.partitions import MOST_EXACT
+from kappascale.design.pilots import adequacy
+from kappascale.design.scale_length import advice
 from kappascale.errors import RatingsError, check_choice, counted, listing, quoted
 from kappascale.measure.bootstrap import generator
-from kappascale.measure.catalogue import Definition, default_for, definition_of
+from kappascale.measure.catalogue import Definition, headline_for
 from kappascale.measure.inference import Inference
 from kappascale.measure.weights import FAMILIES, distance_for
 from kappascale.ratings.constructors import as_ratings
 from kappascale.ratings.model import Ratings, WideOptions
 from kappascale.ratings.regrouping import merged_scale
-from kappascale.ratings.scale import Scale
+from kappascale.ratings.scale import Declaration, Scale
 from kappascale.ratings.summary import Summary
 from kappascale.result import Interval, Result, flat
 
@@ -103,6 +104,9 @@ def merge(
     seed, names = int(generator(rng).integers(2**63)), data.groups or (None,)
 
     found, report = _Findings(), progress or (lambda *_: None)
+    if note := adequacy.uneven_spacing(data.scale):  # merged steps are even, so these must be too
+        data = data.rescale(Declaration(scores="ranks"))
+        found.notes.append(note)
     for done, rows in enumerate(definition.rows(data).split(len(names))):
         sample = Sample(names[done], rows.canonical(), data.scale, definition, weights, asked, seed)
         if obstacle := adequacy.too_little(sample.pilot):
@@ -138,7 +142,7 @@ def merge(
 
 
 def _definition(coefficient: str | None, data: Ratings) -> Definition:
-    definition = default_for(data.n_raters) if coefficient is None else definition_of(coefficient)
+    definition = headline_for(data.n_raters, coefficient)
     if definition.pairwise or not definition.model.follows_margins:
         raise RatingsError(
             f"Merges are not judged by {definition.title}. "

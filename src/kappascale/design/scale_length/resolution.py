@@ -8,11 +8,13 @@ from typing import Any, ClassVar, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kappascale.design import advice, fitting, latent, prediction, shapes
-from kappascale.design.advice import Advice
-from kappascale.design.fitting import Pilot
-from kappascale.design.prediction import LONGEST_SCALE, Prediction
-from kappascale.design.shapes import Shape
+from kappascale.design.paper import shapes
+from kappascale.design.paper.shapes import Shape
+from kappascale.design.pilots import adequacy, fitting, latent
+from kappascale.design.pilots.fitting import Pilot
+from kappascale.design.scale_length import advice, prediction
+from kappascale.design.scale_length.advice import Advice
+from kappascale.design.scale_length.prediction import LONGEST_SCALE, Prediction
 from kappascale.errors import RatingsError, check_proportion, counted, listing
 from kappascale.ratings.constructors import as_ratings
 from kappascale.ratings.model import Ratings, WideOptions
@@ -78,6 +80,7 @@ def steps(
 
     summary, notes = None, list[str]()
     if correlation is not None:
+        adequacy.refuse_without_ratings(options)
         shape = "uniform" if shape is None else shape
         fits = [advice.from_correlation(correlation, shape, keep)]
     else:
@@ -152,12 +155,8 @@ def _pilot_notes(ratings: Ratings) -> Iterator[str]:
     patterns, scale = ratings.patterns(), ratings.scale
     if single := patterns.weight @ (patterns.size == 1):
         yield f"Left out {counted(single, 'subject')} with a single rating."
-    gaps = np.diff(np.array(scale.labels if scale.numeric else [], float))
-    if not scale.declared and not np.allclose(gaps, gaps[:1], atol=0):
-        yield (
-            f"The {len(scale)} values in use are unevenly spaced, and count as {len(scale)} "
-            "steps. If the scale has steps that nobody used, list them all with `order=`."
-        )
+    if note := adequacy.uneven_spacing(scale):
+        yield note
 
 
 def _predictions(fit: Advice, shape: Shape | None, sizes: set[int]) -> Iterator[Prediction]:

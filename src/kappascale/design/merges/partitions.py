@@ -13,7 +13,7 @@ from itertools import combinations, islice
 
 import numpy as np
 
-from kappascale.design import subsets
+from kappascale.design.merges import subsets
 from kappascale.errors import RatingsError
 from kappascale.measure.samples import over
 from kappascale.measure.weights import distance_for

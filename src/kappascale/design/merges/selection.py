@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kappascale.design.partitions import Tables
+from kappascale.design.merges.partitions import Tables
 from kappascale.measure.bootstrap import resamples
 from kappascale.measure.catalogue import Definition
 from kappascale.measure.distances import Nominal

@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kappascale.design import identity
-from kappascale.design.shapes import (
+from kappascale.design.paper import identity
+from kappascale.design.paper.shapes import (
     SHAPES,
     Shape,
     checked_k,

@@ -7,11 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from kappascale.design import adequacy, advice, fitting, populations, prediction, shapes
-from kappascale.design.fitting import Pilot
-from kappascale.design.shapes import Shape
+from kappascale.design.paper import shapes
+from kappascale.design.paper.shapes import Shape
+from kappascale.design.pilots import adequacy, fitting
+from kappascale.design.pilots.fitting import Pilot
+from kappascale.design.sample_size import populations
+from kappascale.design.scale_length import advice, prediction
 from kappascale.errors import RatingsError, quoted
-from kappascale.measure.catalogue import DEFINITIONS, Definition, default_for, definition_of
+from kappascale.measure.catalogue import DEFINITIONS, Definition, definition_of, headline_for
 from kappascale.measure.distances import Distance
 from kappascale.measure.estimator import Fit
 from kappascale.measure.inference import Inference, uncertainty
@@ -66,19 +69,15 @@ class Request:
             )
         check_count("n_raters", self.n_raters, 2, MOST_RATERS)
         check_count("k", self.k, 2, adequacy.MOST_CATEGORIES)
-        named = self.coefficient and definition_of(self.coefficient)
-        if named and named.two_raters and (self.n_raters or 2) > 2:
+        named = headline_for(self.n_raters, self.coefficient, self.level)
+        if named.two_raters and (self.n_raters or 2) > 2:
             raise RatingsError(
                 f"{named.title} is for two raters. For {self.n_raters}, leave out `coefficient=`."
             )
-        if named and self.level is not None and not named.model.by_rating:
-            raise RatingsError("`level=` is for Krippendorff's alpha. Others take `weights=`.")
 
     def definition(self, n_raters: int | None) -> Definition:
         """The coefficient that so many raters would be measured by."""
-        if self.coefficient is None:
-            return DEFINITIONS["krippendorff_alpha"] if self.level else default_for(n_raters)
-        named = definition_of(self.coefficient)
+        named = headline_for(n_raters, self.coefficient, self.level)
         if named.pairwise:
             return DEFINITIONS["conger_kappa"]
         return named if n_raters == 2 else DEFINITIONS[FOR_MORE_RATERS.get(named.name, named.name)]

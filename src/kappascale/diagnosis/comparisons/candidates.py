@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from kappascale.diagnosis.contrasts import Contrasts, Estimate, in_groups
-from kappascale.diagnosis.pairing import Compared, linked, subject_notes, units_of
-from kappascale.diagnosis.panel import Answers, CandidateFit
+from kappascale.diagnosis.comparisons.contrasts import Contrasts, Estimate, in_groups
+from kappascale.diagnosis.comparisons.pairing import Compared, linked, subject_notes, units_of
+from kappascale.diagnosis.comparisons.panel import Answers, CandidateFit
 from kappascale.errors import RatingsError, counted, listing, quoted
 from kappascale.measure.catalogue import DEFINITIONS, Definition
 from kappascale.measure.chance import Uncorrected
@@ -185,7 +185,7 @@ def _skipping_notes(
     if n_skipped := panel.weight[skipped := eligible & ~answers.by_all].sum():
         note = f"Left out {counted(n_skipped, 'subject')} that a candidate skipped."
         on_skipped, on_rest = (
-            1 - Fit(panel.take(rows), distance, Uncorrected).observed
+            1 - Fit(panel.take(rows), distance, Uncorrected).d_o
             for rows in (skipped, eligible & ~skipped)
         )
         if not np.isnan(on_skipped + on_rest):

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-from kappascale.design import populations
-from kappascale.design.assumptions import Assumptions, Request
-from kappascale.design.populations import Population
-from kappascale.design.simulation import Goal, Studies
+from kappascale.design.sample_size import populations
+from kappascale.design.sample_size.assumptions import Assumptions, Request
+from kappascale.design.sample_size.populations import Population
+from kappascale.design.sample_size.simulation import Goal, Studies
 from kappascale.errors import RatingsError
 from kappascale.measure.distances import Distance, Nominal
 

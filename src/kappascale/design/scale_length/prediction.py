@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from kappascale.design import fitting, latent, shapes
-from kappascale.design.fitting import STEP, Pilot
-from kappascale.design.shapes import Shape
+from kappascale.design.paper import shapes
+from kappascale.design.paper.shapes import Shape
+from kappascale.design.pilots import fitting, latent
+from kappascale.design.pilots.fitting import STEP, Pilot
 from kappascale.ratings.arrays import Floats
 
 LONGEST_SCALE = 50  # that is ever recommended

@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 from scipy.special import rel_entr
 
-from kappascale.design import advice, latent, partitions, selection
-from kappascale.design.fitting import Pilot
-from kappascale.design.partitions import Tables
-from kappascale.diagnosis.contrasts import Contrasts, in_groups
+from kappascale.design.merges import partitions, selection
+from kappascale.design.merges.partitions import Tables
+from kappascale.design.pilots import latent
+from kappascale.design.pilots.fitting import Pilot
+from kappascale.design.scale_length import advice
+from kappascale.diagnosis.comparisons.contrasts import Contrasts, in_groups
 from kappascale.measure.catalogue import Definition
 from kappascale.measure.estimator import Fit
 from kappascale.measure.inference import Inference, uncertainty

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kappascale.design import latent
-from kappascale.design.latent import HIGHEST_CORRELATION
+from kappascale.design.pilots import latent
+from kappascale.design.pilots.latent import HIGHEST_CORRELATION
 from kappascale.errors import RatingsError
 from kappascale.measure.quantiles import t_for
 from kappascale.measure.samples import Weighted

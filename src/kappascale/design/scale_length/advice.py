@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from kappascale.design import fitting, prediction
-from kappascale.design.adequacy import too_little
-from kappascale.design.fitting import Pilot
-from kappascale.design.shapes import Shape
+from kappascale.design.paper.shapes import Shape
+from kappascale.design.pilots import fitting
+from kappascale.design.pilots.adequacy import too_little
+from kappascale.design.pilots.fitting import Pilot
+from kappascale.design.scale_length import prediction
 from kappascale.errors import RatingsError, quoted
 from kappascale.result import Interval
 

@@ -1,0 +1,1 @@
+"""Archer and Reccius's curve: kappa against the number of categories."""

@@ -1,0 +1,1 @@
+"""The latent model of ordered ratings, and its fit to a pilot."""

@@ -1,0 +1,1 @@
+"""How many subjects and raters does a study need?"""

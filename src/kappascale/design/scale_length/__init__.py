@@ -1,0 +1,1 @@
+"""How many steps should an ordered scale have?"""

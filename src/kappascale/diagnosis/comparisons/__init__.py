@@ -1,0 +1,1 @@
+"""Is this rater, model or round better than that one?"""
