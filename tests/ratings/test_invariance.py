@@ -93,17 +93,17 @@ def test_order_of_rows_and_raters_and_names_of_labels(rows, random, names):
 
 
 @pytest.mark.parametrize("kind", [np.int64, np.uint8, float])
-@pytest.mark.parametrize("last", [5, 70, 112, 200])
+@pytest.mark.parametrize("last", [0, 5, 70, 112, 200])
 def test_a_label_in_the_last_row_only(kind, last):
     matrix = simulated(40_000, 2).astype(kind)
     matrix[-1, -1] = last
-    assert ks.Ratings.from_wide(matrix).categories == (1, 2, 3, 4, last)
+    assert ks.Ratings.from_wide(matrix).categories == tuple(sorted([1, 2, 3, 4, last]))
     assert ks.percent_agreement(matrix).estimate == pytest.approx(np.equal(*matrix.T).mean())
 
 
-@pytest.mark.parametrize("last", [2.5, -1.0, 257.0, 2.0**40])
+@pytest.mark.parametrize("last", [2.5, -1.0, 257.0, 2.0**40, -1, -128, -254, 127, 257, 2**40])
 def test_a_number_that_does_not_fit_a_byte_is_not_wrapped(last):
-    matrix = simulated(40_000, 2)
+    matrix = simulated(40_000, 2).astype(type(last))
     matrix[-1, -1] = last
     assert ks.Ratings.from_wide(matrix).categories == tuple(sorted([1, 2, 3, 4, last]))
 
@@ -113,3 +113,12 @@ def test_ratings_own_their_data():
     ratings, before = ks.Ratings.from_wide(matrix), ks.fleiss_kappa(matrix)
     matrix[:] = 0
     assert ks.fleiss_kappa(ratings) == before
+
+
+def test_large_data_is_counted_exactly():
+    a, b = simulated(300_001, 2, gaps=0.1).T
+    want = pd.crosstab(a, b).to_numpy()
+    for pair in ((a, b), [pl.Series(x).fill_nan(None).cast(pl.String) for x in (a, b)]):
+        ratings = ks.Ratings.from_wide(dict(enumerate(pair)))
+        np.testing.assert_array_equal(ratings.patterns(raters=True).cross_table(), want)
+        assert ratings.patterns().weight.sum() == 300_001

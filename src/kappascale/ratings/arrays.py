@@ -100,6 +100,9 @@ def pairs_within(row: Ints) -> Iterator[tuple[Ints, Ints]]:
 
 def distinct(keys: Ints, n_possible: int, weight: Floats | None = None) -> tuple[Ints, Floats]:
     """The keys that occur, in order, and how often (or with what total weight) each does."""
+    if weight is None and n_possible <= 64 and len(keys) > 8 * CHUNK:
+        total = _counted_in_twos(keys, n_possible)
+        return total.nonzero()[0], total[total > 0]
     if n_possible <= max(4 * len(keys), 4096):
         total = np.zeros(n_possible)
         for part in chunks(len(keys), size=max(CHUNK, 4 * n_possible)):
@@ -111,3 +114,15 @@ def distinct(keys: Ints, n_possible: int, weight: Floats | None = None) -> tuple
         return found, count.astype(float)
     found, which = np.unique(keys, return_inverse=True)
     return found, np.bincount(which, weight).astype(float)
+
+
+def _counted_in_twos(keys: Ints, n_possible: int) -> Floats:
+    """Counting is the slow step, so count pairs of keys, and add up the margins of that table."""
+    half, table = len(keys) // 2, np.zeros(n_possible**2)
+    for part in chunks(half):
+        both = keys[part] * np.int16(n_possible) + keys[half:][part]
+        table += np.bincount(both, minlength=n_possible**2)
+    table = table.reshape(n_possible, n_possible)
+    odd_one = np.bincount(keys[2 * half :], minlength=n_possible)
+    total: Floats = table.sum(axis=0) + table.sum(axis=1) + odd_one
+    return total

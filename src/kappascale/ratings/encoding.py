@@ -1,5 +1,6 @@
 """Values in any container to integer codes, each by that container's own quickest means."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
@@ -111,6 +112,11 @@ def encode_together(vectors: Sequence[Any]) -> list[Column]:
     shapes = {None if array is None or not array.size else array.shape for array in arrays}
     if len(shapes) == 1 and len(shapes.pop() or ()) == 1 and (found := short_scale(arrays)):
         return [Column(found[0].T, found[1])]
+    if vectors and library_of(vectors[0]) in _BY_LIBRARY and len(vectors[0]) > 4 * CHUNK:
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(min(len(vectors), os.cpu_count() or 1, 4)) as cores:
+            return list(cores.map(encode, vectors))
     return [encode(vector) for vector in vectors]
 
 

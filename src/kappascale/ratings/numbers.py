@@ -52,8 +52,8 @@ def _narrow_integers(values: Any, codes: Any, low: int) -> int:
     codes[:] = values
     if low:
         codes -= low
-    fits = np.minimum.reduce(values) >= low
-    return int(np.maximum.reduce(values)) - low if fits else _MOST_STEPS
+    fits = 0 <= np.bitwise_or.reduce(values) < 128 or -128 <= values.min() <= values.max() < 128
+    return int(np.maximum.reduce(codes.view(np.uint8))) if fits else _MOST_STEPS
 
 
 def _narrow_floats(values: Any, codes: Any, low: int) -> int:
