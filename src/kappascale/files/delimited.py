@@ -11,7 +11,7 @@ from itertools import islice
 from kappascale.errors import RatingsError, quoted
 from kappascale.files.cells import LARGE_FILE, Cells, check_size, from_rows
 
-DELIMITERS = ",;\t|"
+DELIMITERS = [",", ";", "\t", "|", " "]
 SAMPLE_ROWS = 200
 MAX_LINE = 32_000_000  # bytes
 
@@ -37,22 +37,13 @@ def parse(data: bytes, file: str, delimiter: str | None) -> Cells:
 
 
 def _delimiter(sample: str) -> str:
-    """The character between cells. CleverCSV is slow to import, so it is asked only to choose."""
+    """The character between cells: the one that Excel's `sep=` line names, or CleverCSV finds."""
     if declared := re.match(r'"?sep=(.)"?\r?\n', sample):
         return declared[1]
-    lines = sample.splitlines(keepends=True)[:60]
-    unquoted = re.sub(r'"[^"]*"', "_", sample).splitlines()
-    seen = {d: sum(d in line for line in unquoted) for d in DELIMITERS}
-    candidates = [d for d in DELIMITERS if seen[d] > max(seen.values()) / 2]
-    if len(candidates) > 1:
-        from clevercsv import Detector
+    from clevercsv import Detector
 
-        dialect = Detector().detect("".join(lines), delimiters=candidates)
-        if dialect is not None and dialect.delimiter in candidates:
-            return str(dialect.delimiter)
-    spaced = {len(line.split()) for line in unquoted[1:-1] if line.strip()}
-    default = " " if len(spaced) == 1 and spaced != {1} else ","
-    return max(candidates, key=seen.__getitem__, default=default)
+    dialect = Detector().detect("".join(sample.splitlines(True)[:60]), delimiters=DELIMITERS)
+    return str(dialect.delimiter) if dialect and dialect.delimiter else ","
 
 
 def _rows(data: bytes, file: str, delimiter: str) -> Iterator[list[str]]:
