@@ -34,7 +34,7 @@ FUNCTIONS = {
     **{name: (pair if d.two_raters else panel)(name) for name, d in DEFINITIONS.items()},
     **{name: panel(name) for name in ("agree", "icc", "kendall_w", "majority_kappa", "diagnose")},
     "polychoric": pair("polychoric"),
-    "hierarchical_kappa": lambda x: ks.hierarchical_kappa(x[:, :2], levels=[[[0, 1]]]),
+    "hierarchical_kappa": pair("hierarchical_kappa"),
     "compare": panel("compare", candidates=[0, 1]),
     "design.steps": lambda x: ks.design.steps(x),
     "design.merge": lambda x: ks.design.merge(x, into=3),
@@ -124,7 +124,7 @@ def on_the_command_line():
             lines = [
                 [sys.executable, "-m", "kappascale", *command.split(), f"{n}.csv"] for n in SIZES
             ]
-            options = {"cwd": folder, "check": True, "stdout": subprocess.DEVNULL}
+            options = {"cwd": folder, "check": True, "capture_output": True}
             times = [
                 seconds(lambda line=line, o=options: subprocess.run(line, **o)) for line in lines
             ]

@@ -15,7 +15,7 @@ from kappascale.files.options import Options
 from kappascale.files.suspects import Where
 from kappascale.files.vocabulary import MISSING, key, number
 from kappascale.ratings.coding import Locate
-from kappascale.ratings.encoding import Column, encode
+from kappascale.ratings.encoding import Column, encode, encode_each
 from kappascale.ratings.labels import loose, natural
 from kappascale.ratings.scale import Declaration
 
@@ -37,7 +37,7 @@ def clean(cells: Sequence[Values], options: Options, locate: Locate) -> Labelled
     """Read columns of rating cells."""
     if measurements.are_many(cells) and (measured := _measured(cells, options, locate)):
         return measured
-    columns = [encode(column).compact() for column in cells]
+    columns = [column.compact() for column in encode_each(cells)]
     raw = [_listed(column) for column in columns]
     counts = [occurrences(column) for column in columns]
 

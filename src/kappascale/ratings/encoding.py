@@ -112,6 +112,11 @@ def encode_together(vectors: Sequence[Any]) -> list[Column]:
     shapes = {None if array is None or not array.size else array.shape for array in arrays}
     if len(shapes) == 1 and len(shapes.pop() or ()) == 1 and (found := short_scale(arrays)):
         return [Column(found[0].T, found[1])]
+    return encode_each(vectors)
+
+
+def encode_each(vectors: Sequence[Any]) -> list[Column]:
+    """Encode several vectors, side by side where they are long and their library allows it."""
     if vectors and library_of(vectors[0]) in _BY_LIBRARY and len(vectors[0]) > 4 * CHUNK:
         from concurrent.futures import ThreadPoolExecutor
 

@@ -20,7 +20,7 @@ def encode_text(series: pl.Series) -> tuple[Ints, list[str] | pl.Series]:
 def physical(series: pl.Series, n_labels: int) -> Ints:
     """The codes of a Categorical or an Enum."""
     codes = series.to_physical()
-    codes = codes.cast(pl.Int64).fill_null(-1) if codes.has_nulls() else codes
+    codes = codes.cast(pl.Int32).fill_null(-1) if codes.has_nulls() else codes
     return codes.to_numpy().astype(code_type(n_labels))
 
 
