@@ -71,7 +71,7 @@ def test_two_way_with_gaps_is_least_squares(blocks):
     subjects, raters, values = np.eye(len(y))[subject], np.eye(6)[rater], y[subject, rater]
 
     def residual_maker(x):
-        return np.eye(len(x)) - x @ np.linalg.pinv(x)
+        return np.eye(len(x)) - x @ np.linalg.pinv(x, rtol=1e-10)
 
     both = residual_maker(np.hstack([subjects, raters]))
     error = values @ both @ values / both.trace()

@@ -32,7 +32,7 @@ def translate(codes: Ints, lookup: Ints) -> Ints:
     """Replace each code c by `lookup[c]`. The gap, -1, stays a gap."""
     if (lookup == np.arange(len(lookup))).all():
         return codes
-    table = np.append(lookup, -1).astype(code_type(max(int(lookup.max()), 0)))
+    table = np.concatenate([lookup, [-1]]).astype(code_type(max(int(lookup.max()), 0)))
     if codes.ndim == 2 and not codes.flags.c_contiguous:
         return translate(np.ascontiguousarray(codes.T), lookup).T
     translated = np.empty(codes.shape, table.dtype)
@@ -90,7 +90,7 @@ def row_sums(rows: Rows) -> Floats:
 
 def pairs_within(row: Ints) -> Iterator[tuple[Ints, Ints]]:
     """Every two entries that share a row, in batches: first those 1 apart, then 2, and so on."""
-    row = np.append(row, -1)
+    row = np.concatenate([row, [-1]])
     first, lag = np.flatnonzero(row[:-1] == row[1:]), 1
     while len(first):
         yield first, first + lag
