@@ -105,6 +105,8 @@ def test_a_table_is_not_taken_for_ratings():
     with pytest.raises(ks.RatingsError, match="from_table"):
         ks.cohen_kappa([[20, 5], [10, 15]])
     with pytest.raises(ks.RatingsError, match="from_table"):
+        ks.fleiss_kappa([[9, 1, 0], [2, 7, 1], [0, 3, 8], [11, 11, 9]])
+    with pytest.raises(ks.RatingsError, match="from_table"):
         ks.cohen_kappa(pd.crosstab(pd.Series(list("xxyyz")), pd.Series(list("xyyyx"))))
     assert ks.cohen_kappa(ks.Ratings.from_table([[20, 5], [10, 15]])).estimate == approx(2 / 5)
 

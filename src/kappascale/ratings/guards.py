@@ -56,7 +56,8 @@ def misfit(sample: Floats, n_rows: int) -> Misfit | None:
     """What the matrix looks like, if that is not subjects by raters."""
     n_columns = sample.shape[1]
     if n_columns > 1 and (sample >= 0).all() and (sample == sample.round()).all():
-        if n_rows == n_columns:
+        with_totals = n_rows == n_columns + 1 > 3 and (2 * sample[-1] == sample.sum(axis=0)).all()
+        if n_rows == n_columns or with_totals:
             return "table"
         if _sums_barely_vary(sample):
             return "counts"
