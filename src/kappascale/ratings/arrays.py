@@ -119,7 +119,7 @@ def distinct(keys: Ints, n_possible: int, weight: Floats | None = None) -> tuple
 def _counted_in_twos(keys: Ints, n_possible: int) -> Floats:
     """Counting is the slow step, so count pairs of keys, and add up the margins of that table."""
     half, table = len(keys) // 2, np.zeros(n_possible**2)
-    for part in chunks(half):
+    for part in chunks(half, size=2 * CHUNK):
         both = keys[part] * np.int16(n_possible) + keys[half:][part]
         table += np.bincount(both, minlength=n_possible**2)
     table = table.reshape(n_possible, n_possible)

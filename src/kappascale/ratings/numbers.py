@@ -40,7 +40,7 @@ def _from(low: int, vectors: Sequence[Any]) -> tuple[Ints, Ints] | None:
     codes, top = np.empty((len(vectors), len(vectors[0])), np.int8), 0
     for vector, own in zip(vectors, codes, strict=True):
         narrow = _narrow_floats if vector.dtype.kind == "f" else _narrow_integers
-        for part in chunks(len(vector)):
+        for part in chunks(len(vector), size=2 * CHUNK):
             top = max(top, narrow(vector[part], own[part], low))
             if top >= _MOST_STEPS:
                 return None

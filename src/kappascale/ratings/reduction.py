@@ -26,7 +26,7 @@ def reduce(source: Local, k: int, raters: bool, group: Ints | None, n_groups: in
     """As few rows as is worth the work, with the raters' identity if `raters` is true."""
     if source.n_rows <= FEW_ROWS:
         return one_row_each(source, k, raters, group)
-    if isinstance(source, Grid) and source.n_raters < 63:
+    if isinstance(source, Grid) and 0 < source.n_raters < 63:
         n_possible = n_groups * (k + 1) ** source.n_raters
         if n_possible <= max(4 * source.n_rows, 4096) and (raters or group is None):
             return _by_choices(source, k, raters, group, n_groups)
@@ -41,14 +41,14 @@ def _by_choices(grid: Grid, k: int, raters: bool, group: Ints | None, n_groups: 
     """The key's digits, in base k + 1, are the raters' choices. The group comes above them."""
     base, n_raters = k + 1, grid.n_raters
     n_possible = n_groups * base**n_raters
-    keys = np.zeros(grid.n_rows, code_type(n_possible))
+    keys = np.empty(grid.n_rows, code_type(n_possible))
+    first, *others = grid.codes.T if group is None else [group, *grid.codes.T]
     for part in chunks(grid.n_rows, size=4 * CHUNK):
-        key, codes = keys[part], grid.codes[part]
-        if group is not None:
-            key += group[part]
-        for rater in range(n_raters):
+        key = keys[part]
+        key[:] = first[part]
+        for digit in others:
             key *= base
-            key += codes[:, rater]
+            key += digit[part]
         key += (base**n_raters - 1) // k  # adds 1 to each digit, so that a gap is 0
     found, weight = distinct(keys, n_possible, grid.frequency)
     digits = found[:, None] // base ** np.arange(n_raters - 1, -1, -1) % base
