@@ -32,7 +32,9 @@ def cautions(fit: Fit, ratings: Ratings, categories: Ints | None = None) -> list
     outside = rows.size > samples.dot(rows.counts, is_commonest)
     n_paired, n_outside = samples.total(fit.mass > 0), samples.total(outside)
     commonest = commonest if categories is None else categories[commonest]
-    facts = by_sample(fit.theta, fit.d_o, n_paired, n_outside, commonest, p.max(axis=-1))
+    facts = by_sample(
+        fit.theta, fit.d_o, n_paired, n_outside, commonest, np.vecdot(p, is_commonest)
+    )
     notes = []
     for theta, d_o, paired, others, code, share in facts:
         found = []

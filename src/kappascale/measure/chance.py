@@ -157,7 +157,7 @@ class OwnMargins(Chance):
 
     @cached_property
     def guess(self) -> Floats:
-        return shares(self.tallies.sum(axis=-2))
+        return shares(self.margins.samples.tally(self.margins.rows.counts))
 
     def table(self) -> Floats:
         pairs = self.m.mT @ self.others

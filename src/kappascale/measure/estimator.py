@@ -35,7 +35,9 @@ class Fit:
         r = rows.size
         self.n_pairs = np.maximum(r * (r - 1.0), 1.0)
         self.d = self._summed_distance() / self.n_pairs
-        self.mass: Value = np.where(r >= 2.0, r if model.by_rating else 1.0, 0.0)
+        self.mass: Value = (r >= 2.0).astype(float)
+        if model.by_rating:
+            self.mass *= r
         self.total_mass = samples.total(self.mass)
         self.d_o: Value = over(samples.total(self.mass * self.d), self.total_mass)
         self.d_e: Value = self.chance.d_e

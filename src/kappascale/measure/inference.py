@@ -85,8 +85,8 @@ def uncertainty(definition: Definition, fit: Fit, asked: Inference) -> Uncertain
     variance, level = variance_of(fit), asked.confidence_level
     n, clustered = variance.n_units, fit.rows.cluster is not None
     unsampled = _unsampled_share(fit, asked.population)
-    enough = bessel_factor(n, table=True)  # 1, or NaN with fewer than two units
     bessel = bessel_factor(n, table=definition.two_raters and not clustered)
+    enough = bessel / bessel  # 1, or NaN with fewer than two units
     se = (unsampled * bessel * variance.uu) ** 0.5 * fit.chance.correction
 
     if asked.method == "score":

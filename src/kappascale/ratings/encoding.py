@@ -55,7 +55,7 @@ class Column:
         """Which labels occur. The first rows usually show nearly all of them."""
         codes = self.codes.ravel(order="K")
         seen = np.zeros(len(self.labels) + 1, bool)
-        seen[codes[:4096].astype(np.intp)] = True
+        seen.put(codes[:4096], True)
         if len(codes) > 4096:
             unseen = np.flatnonzero(~seen[:-1])
             if len(unseen) > 16:

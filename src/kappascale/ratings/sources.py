@@ -5,6 +5,7 @@ ratings, and make a copy with fewer rows, fewer raters or other codes.
 """
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -81,6 +82,12 @@ class Entries:
         )
 
 
+@lru_cache(maxsize=16)
+def _one_hot(k: int) -> Floats:
+    """A row for each code. The last, which the gap -1 takes, is all zeros."""
+    return np.eye(k + 1, k)
+
+
 @dataclass(frozen=True, eq=False)
 class Grid:
     """Subjects by raters, with -1 for a gap. A cross-table is a grid with frequencies."""
@@ -104,7 +111,7 @@ class Grid:
     def rows(self, k: int, raters: bool) -> tuple[Rows, Rows | None]:
         if k > WIDEST_DENSE or self.codes.size * k > 20_000:
             return self.entries().rows(k, raters)
-        choices = np.eye(k + 1, k).take(self.codes, axis=0)  # a gap, -1, takes the row of zeros
+        choices = _one_hot(k).take(self.codes, axis=0)
         side_by_side = choices.reshape(self.n_rows, self.n_raters * k)
         return np.ones(self.n_raters) @ choices, side_by_side if raters else None
 
@@ -119,7 +126,9 @@ class Grid:
         return self.n_raters if self.n_raters <= 32 else int((self.codes >= 0).sum(axis=1).max())
 
     def active_raters(self) -> Ints:
-        for codes in (self.codes[:1], self.codes[:64], self.codes):
+        if self.n_rows and -1 not in self.codes[0].tolist():
+            return np.arange(self.n_raters)
+        for codes in (self.codes[:64], self.codes):
             active: Ints = (np.maximum.reduce(codes, initial=-1) >= 0).nonzero()[0]
             if len(active) == self.n_raters:
                 break
