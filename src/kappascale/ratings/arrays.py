@@ -118,11 +118,11 @@ def distinct(keys: Ints, n_possible: int, weight: Floats | None = None) -> tuple
 
 def _counted_in_twos(keys: Ints, n_possible: int) -> Floats:
     """Counting is the slow step, so count pairs of keys, and add up the margins of that table."""
-    half, table = len(keys) // 2, np.zeros(n_possible**2)
+    half, flat = len(keys) // 2, np.zeros(n_possible**2)
     for part in chunks(half, size=2 * CHUNK):
         both = keys[part] * np.int16(n_possible) + keys[half:][part]
-        table += np.bincount(both, minlength=n_possible**2)
-    table = table.reshape(n_possible, n_possible)
+        flat += np.bincount(both, minlength=n_possible**2)
+    table = flat.reshape(n_possible, n_possible)
     odd_one = np.bincount(keys[2 * half :], minlength=n_possible)
     total: Floats = table.sum(axis=0) + table.sum(axis=1) + odd_one
     return total

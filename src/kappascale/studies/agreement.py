@@ -150,7 +150,7 @@ def _for_measurements(
 ) -> tuple[list[Row], list[str]]:
     found: list[Row] = []
     notes = []
-    # The ICC has only its F interval, and needs every subject. Alpha leads where that will not do.
+    # The ICC has only its F interval, and follows each rater. Alpha leads where that will not do.
     plain = asked.interval == "auto" and asked.population is None and not asked.random_raters
     if named and not plain:
         raise RatingsError("The ICC takes no `interval=`, `population=` or `random_raters=`.")
