@@ -155,3 +155,11 @@ def test_rows_keep_their_ids_when_an_empty_one_is_left_out():
 def test_a_named_index_is_the_subject():
     with pytest.raises(ks.RatingsError, match="'p' appears more than once"):
         Ratings.from_wide(pd.concat([FRAME] * 2).set_index("id"))
+
+
+@pytest.mark.parametrize("container", [list, np.array, pd.Series])
+def test_rounding_error_makes_no_new_category(container):
+    a, b = container([0.1 + 0.2, 0.3, 0.5, 0.5]), container([0.3, 0.3, 0.5, 0.5])
+    result = ks.cohen_kappa(a, b)
+    assert (result.estimate, "15 digits" in result.notes[0]) == (1, True)
+    assert ks.cohen_kappa(a, b, order=[0.3, 0.5]).estimate == 1

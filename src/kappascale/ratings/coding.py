@@ -10,7 +10,14 @@ import numpy as np
 from kappascale.errors import RatingsError, listing, quoted
 from kappascale.ratings.arrays import Ints, translate
 from kappascale.ratings.encoding import Column
-from kappascale.ratings.labels import MISSING_MARKERS, is_blank, is_number, loose, natural
+from kappascale.ratings.labels import (
+    MISSING_MARKERS,
+    is_blank,
+    is_number,
+    loose,
+    natural,
+    tidy_number,
+)
 from kappascale.ratings.scale import Declaration, Scale, positions_of
 
 Locate = Callable[[int], str]
@@ -34,7 +41,9 @@ def on_one_scale(columns: Sequence[Column], said: Declaration, locate: Locate) -
     """Find the scale of these columns, or check them against the declared one."""
     said = _with_own_order(columns, said)
     if said.labels is None and all(_holds_numbers(column) for column in columns):
-        return _numbers(columns, said)
+        coded = _numbers(columns, said)
+        if not _has_rounding_twins(coded.scale.labels):
+            return coded
     lists = [column.label_list() for column in columns]
     used = [column.used().tolist() for column in columns]
     found = {x for pair in zip(lists, used, strict=True) for x, u in zip(*pair, strict=True) if u}
@@ -94,6 +103,13 @@ def _numbers(columns: Sequence[Column], said: Declaration) -> Coded:
     return Coded(Scale(values, positions), codes)
 
 
+def _has_rounding_twins(values: Any) -> bool:
+    """Whether a rating scale holds one value twice, as 0.3 and as 0.1 + 0.2."""
+    if values.dtype.kind != "f" or len(values) > 1000:
+        return False
+    return bool((np.diff(values) < 1e-14 * abs(values[1:])).any())
+
+
 def _without_gaps(found: set[Any], said: Declaration) -> tuple[set[Any], list[str]]:
     """The labels that are ratings. A usual marker, such as NA, is one only when declared."""
     named = {loose(marker) for marker in said.markers}
@@ -122,11 +138,15 @@ def _observed_scale(
             )
     keys = sorted(spellings, key=natural)
     code_of = {label: code for code, key in enumerate(keys) for label in spellings[key]}
+    if any(sum(map(is_number, labels)) > 1 for labels in spellings.values()):
+        notes.append("Numbers that agree to 15 digits were read as one.")
     words = [spellings[key][0] for key in keys if not is_number(key)]
     if not words:
         if any(isinstance(label, str) for label in rated):
             notes.append("Numbers written as text were read as numbers.")
-        return Scale(tuple(keys), positions_of(keys, said.scores)), code_of
+        own = ([tidy_number(x) for x in spellings[key] if is_number(x)] for key in keys)
+        values = [x[0] if len(x) == 1 else key for key, x in zip(keys, own, strict=True)]
+        return Scale(tuple(values), positions_of(values, said.scores)), code_of
     if len(words) < len(keys):
         notes.append(
             f"The ratings mix numbers with {listing(words)}, so the scale has no order. "

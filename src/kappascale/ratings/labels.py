@@ -30,6 +30,12 @@ def tidy_number(value: Any) -> int | float:
     return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
+def _without_rounding_error(value: Any) -> int | float:
+    """0.1 + 0.2 as 0.3: a float is good for 15 digits."""
+    number = tidy_number(value)
+    return number if isinstance(number, int) else tidy_number(f"{number:.15g}")
+
+
 def loose(label: Any) -> Any:
     """The key that all spellings of a label share.
 
@@ -42,10 +48,10 @@ def loose(label: Any) -> Any:
         text = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
         if len(text) > 40 or not _NUMBER.fullmatch(text):
             return text
-        return int(text) if text.lstrip("+-").isdigit() else tidy_number(text)
+        return int(text) if text.lstrip("+-").isdigit() else _without_rounding_error(text)
     if isinstance(label, frozenset):
         return frozenset(map(loose, label))
-    return tidy_number(label) if is_number(label) else label
+    return _without_rounding_error(label) if is_number(label) else label
 
 
 def is_blank(label: Any) -> bool:

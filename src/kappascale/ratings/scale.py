@@ -136,7 +136,7 @@ def positions_of(labels: Collection[Any], scores: Scores | None) -> Floats:
         return _finite(_mapped(labels, scores))
     if scores == "ranks":
         return ranks
-    values = [loose(label) for label in labels]
+    values = [label if is_number(label) else loose(label) for label in labels]
     if all(map(is_number, values)):
         positions = _finite(values)
         steps = np.diff(positions)
