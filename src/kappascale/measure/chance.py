@@ -137,9 +137,9 @@ class OwnMargins(Chance):
     def _expected(self) -> Value:
         rows = self.margins.rows
         tallies = self.margins.samples.tally(rows.choices)
-        self.tallies = tallies.reshape(*tallies.shape[:-1], rows.n_raters, rows.k)
-        self.n_rated = np.maximum(self.tallies.sum(axis=-1, keepdims=True), 1.0)
-        self.m = self.tallies / self.n_rated
+        tallies = tallies.reshape(*tallies.shape[:-1], rows.n_raters, rows.k)
+        self.n_rated = np.maximum(tallies.sum(axis=-1, keepdims=True), 1.0)
+        self.m = tallies / self.n_rated
         everyone = self.m.sum(axis=-2, keepdims=True)
         n_raters = along_last(along_last(np.rint(everyone.sum(axis=(-2, -1)))))  # with a rating
         self.others = others = over(everyone - self.m, n_raters - 1)

@@ -87,7 +87,7 @@ def evaluate(
         for findings in _described(definition, batch, asked, ratings)
     ]
     if definition.two_raters or definition.model.by_rating:
-        return _noting_single_ratings(results, ratings)
+        return _noting_single_ratings(results, ratings.patterns(definition.model.needs_raters))
     return results
 
 
@@ -158,9 +158,8 @@ def _described(
         yield estimate, se, ci, p_value, asked.null, p_o, p_c, round(n), tuple(notes)
 
 
-def _noting_single_ratings(results: list[Coefficient], ratings: Ratings) -> list[Coefficient]:
+def _noting_single_ratings(results: list[Coefficient], rows: Patterns) -> list[Coefficient]:
     """Say how many subjects a coefficient that needs pairs has left out."""
-    rows = ratings.patterns(raters=results[0].name == "cohen_kappa")
     single = rows.size == 1
     if not np.count_nonzero(single):
         return results

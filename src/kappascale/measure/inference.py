@@ -90,7 +90,7 @@ def uncertainty(definition: Definition, fit: Fit, asked: Inference) -> Uncertain
     se = (unsampled * bessel * variance.uu) ** 0.5 * fit.chance.correction
 
     if asked.method == "score":
-        z = t_for(level, n - 1) * np.sqrt(bessel) if clustered else z_for(level)
+        z = clustered_z(level, n) if clustered else z_for(level)
         low, high = score_limits(fit, variance, z * unsampled**0.5)
         low, high = low * enough, high * enough
     else:
@@ -107,6 +107,11 @@ def uncertainty(definition: Definition, fit: Fit, asked: Inference) -> Uncertain
 def bessel_factor(n_units: Value, table: bool = False) -> Value:
     """n / (n - 1), or 1 for the variance of a two-rater table. NaN with fewer than two units."""
     return over(n_units - 1 if table else n_units, (n_units - 1) * (n_units > 1))
+
+
+def clustered_z(confidence_level: float, n_clusters: Value) -> Value:
+    """What stands for z in the score interval: Student's t, and the variance's Bessel factor."""
+    return t_for(confidence_level, n_clusters - 1) * np.sqrt(bessel_factor(n_clusters))
 
 
 def _unsampled_share(fit: Fit, population: int | None) -> Value:

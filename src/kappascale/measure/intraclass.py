@@ -11,8 +11,7 @@ from kappascale.errors import RatingsError, check_choice
 from kappascale.measure.anova import Anova, Complete, SumsOfSquares, sums_of_squares
 from kappascale.measure.catalogue import DEFINITIONS
 from kappascale.measure.differences import Differences, differences_of
-from kappascale.measure.inference import Inference
-from kappascale.measure.samples import over
+from kappascale.measure.inference import Inference, bessel_factor
 from kappascale.measure.variance import variance_of
 from kappascale.measure.variance_ratio import VarianceRatio, component
 from kappascale.measure.weights import distance_for
@@ -165,7 +164,7 @@ def _design_effect(ratings: Ratings) -> float:
         ratings.patterns(), distance_for(ratings.scale, "quadratic")
     )
     variance = variance_of(fit)
-    return float(variance.design_effect * over(variance.n_units, variance.n_units - 1))
+    return float(variance.design_effect * bessel_factor(variance.n_units))
 
 
 def _in_each_form(

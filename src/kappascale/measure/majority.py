@@ -9,8 +9,8 @@ import numpy as np
 
 from kappascale.errors import RatingsError, check_choice, check_proportion, counted
 from kappascale.measure.chance import Margins
-from kappascale.measure.inference import bessel_factor
-from kappascale.measure.quantiles import t_for, two_sided_p, z_for
+from kappascale.measure.inference import bessel_factor, clustered_z
+from kappascale.measure.quantiles import two_sided_p, z_for
 from kappascale.measure.samples import Weighted, over
 from kappascale.measure.score import Guessing, limits_of_theta
 from kappascale.measure.variance import Units
@@ -192,14 +192,12 @@ def _uncertainty(
     """The standard error, the score limits and the test's df. θ, a and b are as in `Fit`."""
     units, n, u = Units(rows, Weighted(rows.weight)), float(rows.weight.sum()), theta * b - a
     n_units = float(units.count(np.ones(len(rows))))
-    uu, ub, bb = (
-        float(units.samples.total(units.add(x) * units.add(y))) for x, y in ((u, u), (u, b), (b, b))
-    )
+    uu, ub, bb = map(float, units.moments(u, b))
     if math.isnan(se := math.sqrt(bessel_factor(n_units) * uu)):
         return math.nan, math.nan, math.nan, math.nan
     z, df, h = z_for(level), math.inf, 1 / n
     if rows.cluster is not None:
-        z, df = t_for(level, n_units - 1) * math.sqrt(bessel_factor(n_units)), n_units - 1
+        z, df = clustered_z(level, n_units), n_units - 1
         h *= max(uu / float(rows.weight @ u**2), 1) if se > 1e-12 else n / n_units
     # A guessing subject's variance, split into what the margins explain and the rest.
     expected, per_rating = 1 - chance.value, float(rows.weight @ (1 / rows.size)) / n

@@ -37,6 +37,11 @@ class Units:
             return x
         return np.bincount(self.unit, self.rows.weight * x).astype(float)
 
+    def moments(self, u: Floats, b: Floats) -> tuple[Value, Value, Value]:
+        """Σu², Σub and Σb² over the units."""
+        u, b, total = self.add(u), self.add(b), self.samples.total
+        return total(u * u), total(u * b), total(b * b)
+
     def count(self, used: Floats) -> Value:
         """The number of units that hold a row in use."""
         return self.samples.total((self.add(used) > 0) * 1.0)
@@ -59,13 +64,12 @@ class Variance:
 def variance_of(fit: Fit) -> Variance:
     """The variance over samples of subjects, or of whole clusters."""
     units = Units(fit.rows, fit.samples)
-    u, b, total = units.add(fit.influence), units.add(fit.parts[1]), units.samples.total
-    uu, ub, bb = total(u * u), total(u * b), total(b * b)
+    uu, ub, bb = units.moments(fit.influence, fit.parts[1])
     if fit.rows.cluster is None:
         return Variance(uu, ub, bb, fit.n_subjects)
     independent = fit.samples.total(fit.influence**2)
     # With no disagreement to learn from, allow that a cluster's subjects are all alike.
-    at_worst = over(total(units.add(fit.w) ** 2), fit.samples.total(fit.w**2))
+    at_worst = over(units.samples.total(units.add(fit.w) ** 2), fit.samples.total(fit.w**2))
     effect = np.where(independent > 1e-24, np.maximum(over(uu, independent), 1), at_worst)
     return Variance(uu, ub, bb, units.count(fit.mass), effect)
 

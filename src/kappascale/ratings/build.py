@@ -16,7 +16,7 @@ from kappascale.ratings.encoding import Column, encode
 from kappascale.ratings.keys import a_row_of_each, check_filled, in_order, key_of
 from kappascale.ratings.labels import place_of
 from kappascale.ratings.model import Ratings
-from kappascale.ratings.repeats import DUPLICATE_RULES, REMEDY, without_repeats
+from kappascale.ratings.repeats import DUPLICATE_RULES, without_repeats
 from kappascale.ratings.scale import Declaration
 from kappascale.ratings.sources import Counts, Entries, Grid
 from kappascale.ratings.summary import Origin
@@ -89,8 +89,7 @@ def long(
         return (
             f"Rater {quoted(who.label(who.codes[first]))} rated subject "
             f"{quoted(ids.label(ids.codes[first]))} more than once, in {locate(first)} and "
-            f"{locate(second)}. {REMEDY} If another column tells such rows apart, add it to "
-            "`subject=` or `by=`."
+            f"{locate(second)}."
         )
 
     cell = row.codes * np.int64(n_raters)
@@ -104,6 +103,7 @@ def long(
     if group is not None or clusters is not None:
         rows = a_row_of_each(row.codes, n_rows)
         if clusters is not None:
+            rows[row.codes[rated]] = np.flatnonzero(rated)  # an unrated row may name no cluster
             _check_one_cluster_each(row, rows, clusters, ids, rated, locate)
             clusters = clusters.take(rows)
         ids, group = ids.take(rows), group and group.take(rows)
@@ -164,8 +164,7 @@ def _tidied(ratings: Ratings, said: Declaration, duplicates: str) -> Ratings:
     idle = [names[j] for j in np.setdiff1d(np.arange(len(names)), active)]
     note = f"Left out {counted(len(idle), 'rater')} with no rating: {listing(idle)}."
     source, kept = ratings.source.select(active), tuple(names[j] for j in active)
-    keys = ratings.ids, ratings.group, ratings.cluster
-    return Ratings(ratings.scale, source, kept, ratings.origin, *keys).with_origin([note])
+    return replace(ratings, source=source, raters=kept).with_origin([note])
 
 
 def _coded(columns: Sequence[Column], said: Declaration, locate: Locate) -> Coded:
@@ -204,9 +203,7 @@ def _with_keys(
 ) -> Ratings:
     """Attach ids, groups and clusters to ratings that have one row a subject."""
     ids, group, clusters = _keys(subject, by, cluster, rated, locate)
-    ratings = Ratings(
-        ratings.scale, ratings.source, ratings.raters, ratings.origin, ids, group, clusters
-    )
+    ratings = replace(ratings, ids=ids, group=group, cluster=clusters)
     kept = rated
     notes: tuple[str, ...] = ()
     if ids is not None and len(ids.labels) < len(ids):
@@ -214,8 +211,7 @@ def _with_keys(
         def describe(first: int, second: int) -> str:
             return (
                 f"Subject {quoted(ids.label(ids.codes[first]))} appears more than once, in "
-                f"{locate(first)} and {locate(second)}. {REMEDY} If another column tells such "
-                "rows apart, add it to `subject=` or `by=`."
+                f"{locate(first)} and {locate(second)}."
             )
 
         row = ids if group is None else key_of([group, ids])
@@ -274,7 +270,6 @@ def _placed(
 def _check_one_cluster_each(
     row: Column, rows: Ints, clusters: Column, ids: Column, rated: Any, locate: Locate
 ) -> None:
-    rows[row.codes[rated]] = np.flatnonzero(rated)
     differs = (clusters.codes[rows][row.codes] != clusters.codes) & rated
     if differs.any():
         at = int(differs.argmax())

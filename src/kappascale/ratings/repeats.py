@@ -26,5 +26,9 @@ def without_repeats(
         return kept, ()
     if rule == "error":
         second = int((rated & ~kept).argmax())
-        raise RatingsError(describe(int((kept & (key == key[second])).argmax()), second))
+        first = int((kept & (key == key[second])).argmax())
+        raise RatingsError(
+            f"{describe(first, second)} {REMEDY} If another column tells such rows apart, "
+            "add it to `subject=` or `by=`."
+        )
     return kept, (f"Left out {counted(n_dropped, 'repeated ' + noun)}, keeping the {rule}.",)

@@ -94,6 +94,11 @@ class Scale:
     positions: Floats | None
     declared: bool = False
 
+    @staticmethod
+    def of_steps(k: int) -> "Scale":
+        """The ordered scale 1, 2, ..., k."""
+        return Scale(tuple(range(1, k + 1)), np.arange(1.0, k + 1))
+
     def __len__(self) -> int:
         return len(self.labels)
 

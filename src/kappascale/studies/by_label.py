@@ -42,11 +42,11 @@ def by_label(ratings: Ratings, asked: Inference) -> tuple[LabelAgreement, ...]:
     uses: Counter[Any] = Counter()
     for labels, n in zip(sets, rows.weight @ rows.counts, strict=True):
         uses.update(dict.fromkeys(labels, round(n)))
-    found = []
+    definition, found = headline_for(ratings.n_raters), []
     for label in sorted(uses, key=lambda label: (-uses[label], natural(label)))[:MOST_LABELS]:
         binary = ratings.recode(YES_OR_NO, np.array([label in labels for labels in sets], int))
-        results = evaluate(headline_for(ratings.n_raters), binary, asked)
-        parts = binary.patterns().split(len(results))
+        results = evaluate(definition, binary, asked)
+        parts = binary.patterns(definition.model.needs_raters).split(len(results))
         for result, part in zip(results, parts, strict=True):
             n_uses = round((part.weight @ part.counts)[1])
             found.append(

@@ -15,6 +15,7 @@ from kappascale.design.pilots import latent
 from kappascale.design.pilots.fitting import Pilot
 from kappascale.design.scale_length import advice
 from kappascale.diagnosis.comparisons.contrasts import Contrasts, in_groups
+from kappascale.diagnosis.comparisons.pairing import units_of
 from kappascale.measure.catalogue import Definition
 from kappascale.measure.estimator import Fit
 from kappascale.measure.inference import Inference, uncertainty
@@ -152,7 +153,7 @@ class Sample:
     def change(self, groups: Groups, weights: str | None) -> Change:
         """The change that a merge makes, with the paired interval that `compare` uses."""
         whole, cluster = in_groups(self.rows, 1), self.rows.cluster
-        units = np.arange(len(self.rows)) if cluster is None else np.unique_inverse(cluster)[1]
+        units = units_of(self.rows)
         fits = [self.fit(each, weights, whole) for each in (groups, None)]
         contrasts = Contrasts(fits, [units, units], self.asked, few_units=cluster is not None)
         found = contrasts.combined(np.arange(2), np.array([1.0, -1.0]), "", None, 0)

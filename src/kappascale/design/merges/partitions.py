@@ -56,7 +56,7 @@ class Tables:
 
 def distances(m: int, weights: str | None) -> Floats:
     """V for m groups, numbered from 1."""
-    return distance_for(Scale(range(m), np.arange(1.0, m + 1)), weights).matrix
+    return distance_for(Scale.of_steps(m), weights).matrix
 
 
 def is_exact(k: int, m: int, ordered: bool) -> bool:

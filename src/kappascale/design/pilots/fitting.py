@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from kappascale.design.pilots import latent
 from kappascale.design.pilots.latent import HIGHEST_CORRELATION
 from kappascale.errors import RatingsError
+from kappascale.measure.inference import bessel_factor
 from kappascale.measure.quantiles import t_for
 from kappascale.measure.samples import Weighted
 from kappascale.measure.variance import Units
@@ -97,8 +98,7 @@ def covariance(influence: Floats, rows: Patterns) -> Floats:
     """The covariance of estimates, from each row's influence on them (one column each)."""
     units = Units(rows, Weighted(rows.weight))
     totals = np.array([units.add(column) for column in influence.T])
-    n = _n_units(rows)
-    return np.asarray(units.samples.tally(totals.T, totals) * (n / (n - 1) if n > 1 else np.nan))
+    return np.asarray(units.samples.tally(totals.T, totals) * bessel_factor(_n_units(rows)))
 
 
 def _n_units(rows: Patterns) -> float:

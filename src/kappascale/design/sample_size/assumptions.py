@@ -99,7 +99,9 @@ def from_values(request: Request) -> Assumptions:
     if request.kappa is None:
         raise RatingsError("Give a pilot's ratings, or the `kappa=` that you expect, such as 0.7.")
     proportions = _given_proportions(request, None)
-    return Assumptions(request.kappa, proportions, _steps(len(proportions)), request.n_raters or 2)
+    return Assumptions(
+        request.kappa, proportions, Scale.of_steps(len(proportions)), request.n_raters or 2
+    )
 
 
 def from_pilot(request: Request, ratings: Ratings, rows: Patterns, group: Any) -> Assumptions:
@@ -132,7 +134,7 @@ def _on_another_scale(assumed: Assumptions, request: Request, pilot: Pilot) -> A
     proportions, scale = _given_proportions(request, pilot), assumed.scale
     if len(proportions) != len(scale):
         scale.need_positions("Planning for another number of categories")
-        scale = _steps(len(proportions))
+        scale = Scale.of_steps(len(proportions))
     assumed = replace(assumed, proportions=proportions, scale=scale)
     if request.kappa is not None or not scale.ordered:
         return assumed
@@ -169,10 +171,6 @@ def _given_proportions(request: Request, pilot: Pilot | None) -> Floats:
             "or their number `k=` and perhaps a `shape=`."
         )
     return shapes.proportions(k, shape or "uniform")
-
-
-def _steps(k: int) -> Scale:
-    return Scale(tuple(range(1, k + 1)), np.arange(1.0, k + 1))
 
 
 def _doubts(request: Request, pilot: Pilot, fit: Fit, ci: Interval) -> Iterator[str]:
